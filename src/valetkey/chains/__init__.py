@@ -1,0 +1,1 @@
+"""Nodes and account contracts, behind one protocol."""

@@ -1,0 +1,39 @@
+"""Making text from users and chains safe to show."""
+
+import re
+
+from valetkey.core.errors import Code, ValetkeyError
+
+_NAME = re.compile(r"[^\W\d_][\w-]{0,31}")
+
+
+def printable(text: str, limit: int = 200) -> str:
+    """One line with no control or direction characters, so that it cannot redraw a terminal or pose as our words."""
+    shown = "".join(char if char.isprintable() else "\ufffd" for char in text[:limit])
+    return shown + "…" if len(text) > limit else shown
+
+
+def quoted(text: str) -> str:
+    return f'"{printable(text, 80)}"'
+
+
+def parse_name(text: str, what: str) -> str:
+    """The name of a key, contact or network. Case never tells two names apart."""
+    name = text.strip().lower()
+    if not _NAME.fullmatch(name) or len(name.encode()) > 31:
+        raise ValetkeyError(
+            Code.INVALID_INPUT,
+            f"{quoted(text)} cannot be the name of a {what}.",
+            "Start with a letter, and use letters, digits, - and _ (31 bytes at most).",
+        )
+    return name
+
+
+def suggestion(word: str, known: list[str]) -> str:
+    """A hint that lists the choices, with the nearest one first. It is never applied."""
+    from difflib import get_close_matches
+
+    by_lower = {name.lower(): name for name in known}
+    if close := get_close_matches(word.lower()[:80], by_lower, n=1):
+        return f"Did you mean {by_lower[close[0]]}?"
+    return f"Known: {', '.join(known[:20])}." if known else ""

@@ -1,0 +1,38 @@
+"""Tokens, and amounts of them."""
+
+from typing import Self
+
+from pydantic import Field
+
+from valetkey.core.amounts import from_units, to_units
+from valetkey.core.record import Record
+
+
+class Token(Record):
+    symbol: str
+    """For a token that the owner has not added, this is its address: a token's own name proves nothing."""
+    address: str
+    """The zero address for the native coin of an EVM chain."""
+    decimals: int = Field(ge=0, le=77)
+
+    def units(self, amount: str) -> int:
+        return to_units(amount, self.decimals, self.symbol)
+
+    def amount(self, units: int) -> "Amount":
+        return Amount(token=self, amount=from_units(units, self.decimals))
+
+
+class Amount(Record):
+    token: Token
+    amount: str
+    """In whole tokens."""
+
+    @property
+    def units(self) -> int:
+        return self.token.units(self.amount)
+
+    def with_units(self, units: int) -> Self:
+        return self.replace(amount=from_units(units, self.token.decimals))
+
+    def __str__(self) -> str:
+        return f"{self.amount} {self.token.symbol}"
