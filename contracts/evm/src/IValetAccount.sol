@@ -9,13 +9,14 @@ struct Call {
     bytes data;
 }
 
-/// At most `amount` in any span of `window` seconds.
+/// At most `amount` in any span of `window` seconds. `amount` has at most 8 significant digits, and `window` is
+/// from 1 minute to 366 days.
 struct Rate {
     uint256 amount;
     uint32 window;
 }
 
-/// A cap of zero makes a token watched: no call may lower its balance.
+/// A cap of zero makes a token watched: no call may lower its balance. It needs a window like any other.
 struct Cap {
     address token;
     Rate rate;
@@ -40,10 +41,12 @@ struct Rule {
 struct Limits {
     string name;
     uint40 validFrom;
+    /// The first second at which the key no longer works.
     uint40 validUntil;
     Cap[] caps;
     /// A window of zero means that sends are not counted.
     Rate sends;
+    /// A window of zero means no gas budget: the key gets no float.
     Rate gas;
     /// Empty means anyone.
     address[] recipients;
@@ -62,6 +65,7 @@ struct Meter {
     /// Each charge is rounded up to a multiple of this.
     uint256 unit;
     uint256 left;
+    /// Soonest first, then the unused ones.
     Hold[5] holds;
 }
 
@@ -83,7 +87,124 @@ struct KeyView {
     Meter gas;
 }
 
+/// A P-256 public key. The account knows a passkey by its `x`.
+struct Passkey {
+    string name;
+    bytes32 x;
+    bytes32 y;
+}
+
+/// What a passkey signs: a batch to run as the owner, before `deadline`, repaying its relayer at most `maxFee`.
+struct Order {
+    Call[] calls;
+    uint40 deadline;
+    bytes12 id;
+    uint256 maxFee;
+}
+
+/// A WebAuthn assertion. The indexes are where `"challenge":"` and `"type":"` start in `clientDataJSON`.
+/// `s` may be in either half of the curve's order.
+struct Assertion {
+    bytes32 r;
+    bytes32 s;
+    uint256 challengeIndex;
+    uint256 typeIndex;
+    bytes authenticatorData;
+    string clientDataJSON;
+}
+
+/// What a grant or a passkey has too much of.
+enum Size {
+    NameBytes,
+    Caps,
+    Recipients,
+    Rules,
+    Pins,
+    RuleBytes,
+    Sends,
+    Keys,
+    Passkeys
+}
+
 interface IValetAccount {
+    // In every event, `key` is the account's own address when the owner or a passkey acted.
+
+    /// One transfer, by `pay` or within `execute`. The log's 96 bytes are key (20), token (20), recipient (20),
+    /// amount (24, all ones if it is larger) and payment id (12).
+    event Paid(bytes32[3] packed);
+    /// `rows` as `payMany` got them.
+    event PaidMany(address indexed key, address indexed token, bytes rows);
+    /// What a key's cap was charged beyond its transfers: protocol calls, or a token's fee on top of the amount.
+    event Charged(address indexed key, bytes12 indexed id, address token, uint256 amount);
+    /// Ends every batch.
+    event Executed(address indexed key, bytes12 indexed id);
+    event Refilled(address indexed key, uint256 amount);
+    event Granted(address indexed key, string name);
+    event Adjusted(address indexed key, string name);
+    event SendsReset(address indexed key);
+    event Revoked(address indexed key);
+    event RevokedAll();
+    event DenylistChanged(address indexed who, bool denied);
+    event Reset();
+    event PasskeyAdded(bytes32 indexed x, string name);
+    event PasskeyRemoved(bytes32 indexed x);
+    event Relayed(bytes32 indexed x, uint256 counter, address relayer, uint256 repaid);
+
+    // Denials: a limit refused a session key.
+
+    /// Never granted, or revoked.
+    error UnknownKey(address key);
+    error KeyNotStarted(uint40 validFrom);
+    error KeyExpired(uint40 validUntil);
+    error NoCap(address token);
+    /// `freesAt` is when the oldest hold ends, or zero if nothing is held.
+    error CapExceeded(address token, uint256 asked, uint256 left, uint40 freesAt);
+    error SendsExceeded(uint256 asked, uint256 left, uint40 freesAt);
+    error RecipientNotAllowed(address to);
+    error Denylisted(address who);
+    /// No rule names this target and selector, or the call is a malformed `transfer` or `approve`.
+    error CallNotAllowed(address target, bytes4 selector);
+    /// Rules name this target and selector, and the call meets the pins of none.
+    error ArgumentsNotAllowed(address target, bytes4 selector);
+    error SpenderNotAllowed(address token, address spender);
+    error SelfCall();
+    error Reentered();
+    error OwnerOnly();
+
+    // Failures. `reason` is the callee's own revert data.
+
+    error DeadlinePassed(uint40 deadline);
+    /// `rows` is empty, or is not a whole number of rows.
+    error BadRows();
+    error NoCode(address target);
+    error TokenReturnedFalse(address token);
+    error BalanceUnreadable(address token);
+    error TransferFailed(address token, address to, bytes reason);
+    error ApproveFailed(address token, address spender, bytes reason);
+    error CallFailed(uint256 index, address target, bytes reason);
+
+    // Grants and passkeys that the account refuses.
+
+    error AlreadyGranted(address key);
+    /// The zero address or the account itself as a key, or the account itself as a token.
+    error BadAddress(address who);
+    error BadValidity(uint40 validFrom, uint40 validUntil);
+    error BadWindow(uint32 window);
+    error AmountTooLarge(uint256 amount, uint256 most);
+    /// The amount could never be spent in full. A multiple of `unit` could.
+    error AmountTooPrecise(uint256 amount, uint256 unit);
+    error DuplicateCap(address token);
+    error RuleRefused(address target, bytes4 selector);
+    /// A pin's value has bits outside its mask, so that no call could meet it.
+    error BadPin(address target, bytes4 selector);
+    error TooMany(Size what, uint256 most);
+    /// The chain lacks the standard CREATE2 deployer, or the call ran out of gas there.
+    error StoreFailed();
+    /// Not a point on the curve, or added already.
+    error BadPasskey(bytes32 x);
+    error UnknownPasskey(bytes32 x);
+    error BadSignature();
+
     // The owner and session keys. The owner is the account itself, and is bound by no limit.
 
     function pay(address token, address to, uint256 amount, bytes12 id) external;
@@ -110,12 +231,25 @@ interface IValetAccount {
     /// Voids all keys and passkeys. Goes with every fresh delegation, and with closing.
     function reset() external;
 
+    function addPasskey(Passkey calldata passkey) external;
+    function removePasskey(bytes32 x) external;
+
+    // Anyone.
+
+    /// Runs an order that passkey `x` signed, as the owner. Then repays the caller's gas, as far as `order.maxFee`
+    /// and the account's balance go. The WebAuthn challenge is the 32 bytes of
+    /// `keccak256(abi.encode(keccak256("valetkey.order.1"), chain id, account, passkeyCounter(), order))`.
+    function relay(Order calldata order, bytes32 x, Assertion calldata assertion) external;
+
     // Views.
 
     function keys() external view returns (KeyView[] memory);
     function standing(address key) external view returns (Standing memory);
     function meter(address key, address token) external view returns (Meter memory);
     function denylist() external view returns (address[] memory);
+    function passkeys() external view returns (Passkey[] memory);
+    /// Rises with each relayed order and each `reset`, and never falls.
+    function passkeyCounter() external view returns (uint256);
     /// When `reset` first ran: no event of this account is older. Zero before that.
     function createdAt() external view returns (uint40);
 }
