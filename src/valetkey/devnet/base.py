@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from valetkey.core.networks import Network
     from valetkey.core.tokens import Token
 
-START_TIMEOUT_SECONDS = 120
+LOCK_FILE = "node.lock"
 BLOCK_TIME_RANGE_SECONDS = (0.01, 3600)
 
 
@@ -63,7 +63,7 @@ class Devnet(ABC):
         self.folder = folder.absolute()
         self._record = self.folder / "node.json"
         self._log = self.folder / "node.log"
-        self._lock = FileLock(self.folder / "node.lock", timeout=900)
+        self._lock = FileLock(self.folder / LOCK_FILE, timeout=900)
 
     @abstractmethod
     def fund(self, address: str, token: Token, units: int) -> None:
@@ -147,14 +147,10 @@ class Devnet(ABC):
             raise ValetkeyError(Code.TOOL_ERROR, f"Could not run the local chain's node: {error}.") from error
         try:
             write_atomically(self._record, json.dumps(asdict(_Launch(child.pid, command, port, block_time))).encode())
-            process.wait_until(
-                lambda: child.returncode is not None or process.listens(child.pid, port), START_TIMEOUT_SECONDS
-            )
-            if not process.listens(child.pid, port):
-                output = " ".join(self._log.read_text(errors="replace").split())[-400:]
+            if not process.comes_up(child, port):
                 raise ValetkeyError(
                     Code.TOOL_ERROR,
-                    f"The local chain did not start: {output or 'its node printed nothing'}",
+                    f"The local chain did not start: {process.last_words(self._log)}",
                     f"Its log and saved state are in {self.folder}. Move that folder away to begin a new chain.",
                 )
             self._after_start()

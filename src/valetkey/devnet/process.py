@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 
 LOOPBACK = "127.0.0.1"
+START_TIMEOUT_SECONDS = 120
 
 
 def spawn(command: list[str], log: Path) -> "subprocess.Popen[bytes]":
@@ -61,6 +62,16 @@ def wait_until(condition: Callable[[], object], seconds: float) -> bool:
         time.sleep(pause)
         pause = min(pause * 1.5, 0.03)
     return True
+
+
+def comes_up(child: "subprocess.Popen[bytes]", port: int) -> bool:
+    """Wait until the child listens on the port. False if it exits first or takes too long."""
+    wait_until(lambda: child.returncode is not None or listens(child.pid, port), START_TIMEOUT_SECONDS)
+    return listens(child.pid, port)
+
+
+def last_words(log: Path) -> str:
+    return " ".join(log.read_text(errors="replace").split())[-400:] or "it printed nothing."
 
 
 def listens(pid: int, port: int) -> bool:

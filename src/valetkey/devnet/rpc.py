@@ -23,8 +23,7 @@ def request(url: str, method: str, params: list[Any] | dict[str, Any] | None = N
             "See `valetkey devnet status`.",
         ) from error
     if "error" in reply:
-        error_object = reply["error"]
-        raise ValetkeyError(
-            Code.TOOL_ERROR, f"The local chain refused {method}: {error_object['message']}.", reply=error_object
-        )
+        refusal = reply["error"]
+        code = Code.REVERT if "revert" in refusal["message"].lower() else Code.TOOL_ERROR
+        raise ValetkeyError(code, f"The local chain refused {method}: {refusal['message']}.", reply=refusal)
     return reply["result"]

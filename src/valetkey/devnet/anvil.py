@@ -1,0 +1,118 @@
+"""The local EVM chain."""
+
+from __future__ import annotations
+
+import json
+import sys
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from valetkey.core.errors import Code, ValetkeyError
+from valetkey.devnet import keeper, process
+from valetkey.devnet.base import Devnet, write_atomically
+from valetkey.devnet.genesis import genesis
+from valetkey.devnet.packages import foundry
+from valetkey.devnet.rpc import request
+
+if TYPE_CHECKING:
+    from valetkey.core.tokens import Token
+    from valetkey.devnet.contracts import Contracts
+
+BASE_FEE_WEI = 10_000_000
+BLOCK_GAS_LIMIT = 300_000_000
+KEPT_STATES = 128
+MOST_UNITS = 2**128
+LONGEST_JUMP_SECONDS = 100 * 365 * 86_400
+
+_BLOCK_HASH_HISTORY = "0x0000F90827F1C53a10cb7A02335B175320002935"
+_EXIT_DUMP = "exit.json"
+_END_OF_DUMP = b'"historical_states":null}'
+
+
+class AnvilDevnet(Devnet):
+    @property
+    def contracts(self) -> Contracts:
+        """For setting a scene: deploys and calls contracts as any sender."""
+        from valetkey.devnet.contracts import Contracts
+
+        return Contracts(self.rpc_url)
+
+    def fund(self, address: str, token: Token, units: int) -> None:
+        address = self.network.parse_address(address)
+        if not 0 < units < MOST_UNITS:
+            raise ValetkeyError(Code.INVALID_INPUT, "The faucet gives more than zero and fewer than 2^128 base units.")
+        chain = self.contracts
+        if token != self.network.fee_token and chain.rpc("eth_getCode", token.address, "latest") == "0x":
+            raise ValetkeyError(Code.NOT_FOUND, f"The local chain has no {token.symbol} contract at {token.address}.")
+        # Fundings share the faucet's nonce.
+        with self._locked():
+            try:
+                chain.mint(token.address, address, units)
+            except ValetkeyError as error:
+                if error.code != Code.REVERT:
+                    raise
+                raise ValetkeyError(
+                    Code.REVERT,
+                    f"Could not give {token.amount(units)} to {address}: the transaction reverted.",
+                    "The faucet has ETH, WETH and tokens that anyone may mint. A contract can refuse ETH.",
+                ) from error
+
+    def advance_time(self, seconds: int) -> None:
+        if not 0 <= seconds <= LONGEST_JUMP_SECONDS:
+            raise ValetkeyError(Code.INVALID_INPUT, f"The clock moves forward by 0 s to 100 years, not by {seconds} s.")
+        self.rpc("evm_increaseTime", [seconds])
+        self.rpc("evm_mine")
+
+    def _command(self, port: int, block_time: float | None) -> list[str]:
+        self._adopt_exit_dump()
+        saved = self.folder / keeper.STATE_FILE
+        options = {
+            "--host": process.LOOPBACK,
+            "--port": port,
+            "--chain-id": self.network.chain_id,
+            "--accounts": 11,
+            "--base-fee": BASE_FEE_WEI,
+            "--gas-limit": BLOCK_GAS_LIMIT,
+            # Otherwise anvil writes a copy of the whole state to disk for each old block.
+            "--prune-history": KEPT_STATES,
+            "--load-state": saved if saved.exists() else genesis(),
+            "--dump-state": self.folder / _EXIT_DUMP,
+            # Only on exit: the keeper saves in between.
+            "--state-interval": 10**9,
+        }
+        if block_time is not None:
+            options["--block-time"] = block_time
+        flags = ["--no-cors", "--quiet"]
+        return [str(foundry("anvil")), *(str(word) for option in options.items() for word in option), *flags]
+
+    def _block_number(self) -> int:
+        return int(request(self.rpc_url, "eth_blockNumber", timeout=15), 16)
+
+    def _after_start(self) -> None:
+        # EIP-2935 stores each block's hash, and anvil hashes all storage for each block: sends would slow as it grew.
+        self.rpc("anvil_setCode", [_BLOCK_HASH_HISTORY, "0x"])
+        head = self.rpc("eth_getBlockByNumber", ["latest", False])
+        # Neither back before a jump of the clock, nor behind by the time for which the chain was stopped.
+        self.rpc("evm_setTime", [max(int(time.time()), int(head["timestamp"], 16))])
+        self.rpc("evm_mine")
+        status = self.status()
+        arguments = [self.folder, status.rpc_url, status.pid, status.block_number]
+        command = [sys.executable, "-P", "-m", keeper.__name__, *map(str, arguments)]
+        child = process.spawn(command, self.folder / "keeper.log")
+        write_atomically(self.folder / "keeper.json", json.dumps([child.pid, command]).encode())
+
+    def _before_stop(self) -> None:
+        with suppress(FileNotFoundError):
+            if running := process.find(*json.loads((self.folder / "keeper.json").read_bytes())):
+                process.end(running)
+        if sys.platform == "win32":
+            # Windows ends a process with no warning, so anvil makes no dump on exit.
+            write_atomically(self.folder / keeper.STATE_FILE, keeper.dump_state(self.rpc_url))
+
+    def _adopt_exit_dump(self) -> None:
+        """What anvil wrote on its way out is the newest state, unless it was cut short."""
+        dump = self.folder / _EXIT_DUMP
+        if dump.exists() and dump.read_bytes().endswith(_END_OF_DUMP):
+            dump.replace(self.folder / keeper.STATE_FILE)
+        dump.unlink(missing_ok=True)
