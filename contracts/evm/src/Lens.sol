@@ -21,8 +21,8 @@ contract Lens {
     }
 
     /// `holdings` alternates tokens and holders. `views` are 68-byte calls to `account`, made first.
-    /// `report` is plain words: block, time, whether the call succeeded, the sender's balance, the size of the account's
-    /// code, each balance before, each balance after, then each view's length in words and its words.
+    /// `report` is plain words: block, time, whether the call succeeded, the sender's balance, each balance
+    /// before, each balance after, then each view's length in words and its words.
     function probe(address account, address standsFor, Call calldata call, uint256[] calldata holdings, bytes calldata views)
         external
         returns (bytes memory report, bytes memory revertData)
@@ -37,7 +37,7 @@ contract Lens {
         uint256 funds = address(this).balance;
         uint256[] memory before = balances(holdings);
         (bool ok, bytes memory result) = call.to.call{value: call.value}(call.data);
-        bytes memory heading = abi.encode(_blockNumber(), block.timestamp, ok, funds, account.code.length);
+        bytes memory heading = abi.encode(_blockNumber(), block.timestamp, ok, funds);
         return (abi.encodePacked(heading, before, balances(holdings), seen), ok ? bytes("") : result);
     }
 

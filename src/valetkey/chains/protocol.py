@@ -53,7 +53,7 @@ class Nonces:
 @dataclass(frozen=True, slots=True)
 class Simulation:
     calls: Sequence[Call]
-    """As they will be signed: the request's own, but for a sweep."""
+    """As `Chain.contents` reads them back: the request's own, but for a sweep or a transfer in an `Invoke`."""
     unsigned: Unsigned
     """Usable even when refused, so that the chain itself can be made to say no."""
     refusal: Refusal | None
@@ -161,7 +161,7 @@ class Setup:
 
     ready: bool
     missing_funds: int = 0
-    """Units of the fee token that must still arrive."""
+    """Zero once set-up can be paid for. Until then, the units of the fee token to ask for, with a first key's gas."""
     foreign: str | None = None
     """Why the address looks like somebody's existing wallet, in words."""
 
@@ -235,6 +235,9 @@ class Chain(Protocol):
         """The address whose nonce the actor's transactions use."""
 
     def max_in_flight(self, actor: Actor) -> int: ...
+
+    def prefer_next_node(self) -> None:
+        """Called when an answer looks stale, to get a second opinion."""
 
     async def close(self) -> None: ...
 

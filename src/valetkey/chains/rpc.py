@@ -26,7 +26,9 @@ _TRANSIENT = re.compile(
     re.IGNORECASE,
 )
 _RATE_LIMIT_CODES = (429, -32005, -32007, -32016, -32090)
-_UNKNOWN_METHOD = re.compile(r"method.*(not (found|supported|available|allowed)|not exist)|(unknown|unsupported).*method")
+_UNKNOWN_METHOD = re.compile(
+    r"method.*(not (found|supported|available|allowed)|not exist)|(unknown|unsupported).*method"
+)
 
 
 class RpcError(ValetkeyError):
