@@ -94,11 +94,11 @@ struct Passkey {
     bytes32 y;
 }
 
-/// What a passkey signs: a batch to run as the owner, before `deadline`, repaying its relayer at most `maxFee`.
+/// What a passkey signs: a call to the account as its owner, by `deadline`, repaying its relayer at most `maxFee`.
 struct Order {
-    Call[] calls;
+    /// The calldata of any of the account's functions. For a batch, that of `execute`.
+    bytes data;
     uint40 deadline;
-    bytes12 id;
     uint256 maxFee;
 }
 
@@ -129,9 +129,9 @@ enum Size {
 interface IValetAccount {
     // In every event, `key` is the account's own address when the owner or a passkey acted.
 
-    /// One transfer, by `pay` or within `execute`. The log's 96 bytes are key (20), token (20), recipient (20),
-    /// amount (24, all ones if it is larger) and payment id (12).
-    event Paid(bytes32[3] packed);
+    /// One transfer, by `pay` or within `execute`: the only log with no topics. Its 96 bytes are key (20), token (20),
+    /// recipient (20), amount (24, all ones if it is larger) and payment id (12).
+    event Paid(bytes32[3] packed) anonymous;
     /// `rows` as `payMany` got them.
     event PaidMany(address indexed key, address indexed token, bytes rows);
     /// What a key's cap was charged beyond its transfers: protocol calls, or a token's fee on top of the amount.
@@ -238,7 +238,8 @@ interface IValetAccount {
 
     /// Runs an order that passkey `x` signed, as the owner. Then repays the caller's gas, as far as `order.maxFee`
     /// and the account's balance go. The WebAuthn challenge is the 32 bytes of
-    /// `keccak256(abi.encode(keccak256("valetkey.order.1"), chain id, account, passkeyCounter(), order))`.
+    /// `keccak256(abi.encode(keccak256("valetkey.order.1"), chain id, account, passkeyCounter(), deadline, maxFee,
+    /// keccak256(data)))`.
     function relay(Order calldata order, bytes32 x, Assertion calldata assertion) external;
 
     // Views.
