@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from valetkey.core.errors import Code, ValetkeyError
@@ -26,6 +28,7 @@ MOST_UNITS = 2**128
 LONGEST_JUMP_SECONDS = 100 * 365 * 86_400
 
 _BLOCK_HASH_HISTORY = "0x0000F90827F1C53a10cb7A02335B175320002935"
+_FINALITY_BLOCKS = 64
 _EXIT_DUMP = "exit.json"
 _END_OF_DUMP = b'"historical_states":null}'
 
@@ -72,6 +75,8 @@ class AnvilDevnet(Devnet):
             "--port": port,
             "--chain-id": self.network.chain_id,
             "--accounts": 11,
+            # anvil would take the clock back to before a jump.
+            "--timestamp": max(int(time.time()), _last_block_time(saved)),
             "--base-fee": BASE_FEE_WEI,
             "--gas-limit": BLOCK_GAS_LIMIT,
             # Otherwise anvil writes a copy of the whole state to disk for each old block.
@@ -92,10 +97,9 @@ class AnvilDevnet(Devnet):
     def _after_start(self) -> None:
         # EIP-2935 stores each block's hash, and anvil hashes all storage for each block: sends would slow as it grew.
         self.rpc("anvil_setCode", [_BLOCK_HASH_HISTORY, "0x"])
-        head = self.rpc("eth_getBlockByNumber", ["latest", False])
-        # Neither back before a jump of the clock, nor behind by the time for which the chain was stopped.
-        self.rpc("evm_setTime", [max(int(time.time()), int(head["timestamp"], 16))])
-        self.rpc("evm_mine")
+        # A dump has no old states, so after a restart the finalized block must be a new one for reads there to work.
+        restarted = (self.folder / keeper.STATE_FILE).exists()
+        self.rpc("anvil_mine", [hex(_FINALITY_BLOCKS if restarted else 1)])
         status = self.status()
         arguments = [self.folder, status.rpc_url, status.pid, status.block_number]
         command = [sys.executable, "-P", "-m", keeper.__name__, *map(str, arguments)]
@@ -116,3 +120,11 @@ class AnvilDevnet(Devnet):
         if dump.exists() and dump.read_bytes().endswith(_END_OF_DUMP):
             dump.replace(self.folder / keeper.STATE_FILE)
         dump.unlink(missing_ok=True)
+
+
+def _last_block_time(dump: Path) -> int:
+    """A dump begins with its last block, and the rest can be hundreds of megabytes."""
+    with suppress(FileNotFoundError), dump.open("rb") as file:
+        if found := re.search(rb'"timestamp":"(0x[0-9a-f]+)"', file.read(1000)):
+            return int(found[1], 16)
+    return 0

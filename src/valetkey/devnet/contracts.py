@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-import eth_abi
 import rlp
+from eth_abi.abi import decode, encode
 from eth_abi.grammar import parse
 from eth_utils.abi import get_abi_input_types
 
@@ -47,7 +47,7 @@ class Artifact:
             for offset in offsets:
                 code = code[: 2 * offset] + address_of(library)[2:] + code[2 * offset + 40 :]
         types = next((get_abi_input_types(each) for each in self.abi if each["type"] == "constructor"), [])
-        return "0x" + code + eth_abi.encode(types, arguments).hex()
+        return "0x" + code + encode(types, arguments).hex()
 
 
 def deployer_of(name: str) -> str:
@@ -78,7 +78,7 @@ class Contracts:
 
     def read(self, to: str, signature: str, *arguments: Any, returns: str = "uint256") -> Any:
         data = self.rpc("eth_call", {"to": to, "data": _calldata(signature, arguments)}, "latest")
-        return eth_abi.decode([returns], bytes.fromhex(data[2:]))[0]
+        return decode([returns], bytes.fromhex(data[2:]))[0]
 
     def transact(self, fields: dict[str, str], sender: str = OPERATOR, value: int = 0) -> None:
         """The sender may be any address, and is given the value and the gas money."""
@@ -115,7 +115,7 @@ class Contracts:
 def _calldata(signature: str, arguments: tuple[Any, ...]) -> str:
     parameters = signature[signature.index("(") :]
     types = [] if parameters == "()" else [each.to_type_str() for each in parse(parameters).components]
-    return "0x" + (keccak(signature.encode())[:4] + eth_abi.encode(types, arguments)).hex()
+    return "0x" + (keccak(signature.encode())[:4] + encode(types, arguments)).hex()
 
 
 def _address(digest: bytes) -> str:
