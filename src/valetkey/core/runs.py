@@ -1,0 +1,171 @@
+"""A run: one intent's way from a draft to a receipt, with its plan and its audit log."""
+
+from datetime import UTC, datetime
+from enum import StrEnum
+from secrets import token_hex
+from typing import Any, Literal
+
+from pydantic import ConfigDict, Field
+
+from valetkey.core.calls import PAYMENT_ID_BYTES, Call
+from valetkey.core.consent import Scope
+from valetkey.core.errors import Code, ValetkeyError
+from valetkey.core.intents import IntentSpec
+from valetkey.core.previews import Preview
+from valetkey.core.record import Record
+from valetkey.core.tokens import Amount
+
+
+class State(StrEnum):
+    DRAFT = "DRAFT"
+    PLANNED = "PLANNED"
+    APPROVED = "APPROVED"
+    EXECUTING = "EXECUTING"
+    CONFIRMED = "CONFIRMED"
+    DONE = "DONE"
+    FAILED = "FAILED"
+
+
+_NEXT = {
+    State.DRAFT: {State.PLANNED, State.FAILED},
+    State.PLANNED: {State.APPROVED, State.FAILED},
+    State.APPROVED: {State.EXECUTING, State.FAILED},
+    # Back to APPROVED once another transaction has taken its nonce for good.
+    State.EXECUTING: {State.CONFIRMED, State.FAILED, State.APPROVED},
+    State.CONFIRMED: {State.DONE},
+    # A reorg reopens either outcome.
+    State.DONE: {State.EXECUTING},
+    State.FAILED: {State.EXECUTING},
+}
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Step(Record):
+    step_id: str
+    tool: str
+    needs: tuple[str, ...] = ()
+    """The steps whose output it takes."""
+
+
+class Plan(Record):
+    plan_id: str
+    steps: tuple[Step, ...]
+    required_permissions: tuple[str, ...]
+    calls: tuple[Call, ...]
+    transaction: dict[str, Any]
+    """What will be signed, but for the nonce."""
+    created_at: datetime
+
+
+class StepResult(Record):
+    step_id: str
+    status: Literal["running", "success", "failed"]
+
+
+class AuditEntry(Record):
+    at: datetime
+    event: str
+    step_id: str | None = None
+    detail: dict[str, Any] = Field(default_factory=dict)
+
+
+class Movement(Record):
+    """Funds that a receipt or an event shows to have moved."""
+
+    direction: Literal["out", "in"]
+    amount: Amount
+    counterparty: str | None = None
+
+
+class Run(Record):
+    model_config = ConfigDict(frozen=False)
+
+    run_id: str = Field(default_factory=lambda: f"run_{token_hex(6)}")
+    state: State = State.DRAFT
+    created_at: datetime = Field(default_factory=now)
+    network: str
+    key: str | None
+    """The session key that asked. None for the owner."""
+    ability: str
+    params: dict[str, Any] = Field(default_factory=dict)
+    intent_spec: IntentSpec | None = None
+    idempotency_key: str | None = None
+    reference: str | None = None
+    memo: str | None = None
+    payment_id: str = Field(default_factory=lambda: "0x" + token_hex(PAYMENT_ID_BYTES))
+    fingerprint: str = ""
+    """Equal for two runs that ask for the same thing."""
+
+    plan: Plan | None = None
+    scope: Scope | None = None
+    preview: Preview | None = None
+    output: dict[str, Any] = Field(default_factory=dict)
+    """What the ability's `execute` answered."""
+    results: list[StepResult] = Field(default_factory=list)
+    audit_log: list[AuditEntry] = Field(default_factory=list)
+
+    tx_hash: str | None = None
+    explorer_url: str | None = None
+    block: int | None = None
+    settled_at: datetime | None = None
+    fee: Amount | None = None
+    moved: tuple[Movement, ...] = ()
+    error: dict[str, Any] | None = None
+    final: bool = False
+    """Nothing can change the outcome any more."""
+    waiting: bool = False
+    """Denied, and the owner may still approve it."""
+    repeat: bool = False
+    """This request resolved to a run that existed already, and paid nothing new."""
+    notice: str | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in (State.APPROVED, State.EXECUTING, State.CONFIRMED)
+
+    @property
+    def summary(self) -> str:
+        if self.preview:
+            return self.preview.summary
+        moves = (f"{move.amount} to {move.counterparty or 'a contract'}" for move in self.moved[:3])
+        more = f" and {len(self.moved) - 3} more" if len(self.moved) > 3 else ""
+        return f"Sent {', '.join(moves)}{more}" if self.moved else self.ability
+
+    def log(self, event: str, step_id: str | None = None, **detail: Any) -> None:
+        self.audit_log.append(AuditEntry(at=now(), event=event, step_id=step_id, detail=detail))
+
+    def enter(self, state: State) -> None:
+        if state not in _NEXT[self.state]:
+            raise AssertionError(f"{self.run_id} cannot go from {self.state} to {state}")
+        self.state = state
+        self.log("state", to=state.value)
+
+    def fail(self, error: ValetkeyError) -> None:
+        self.error = error.to_json()
+        self.enter(State.FAILED)
+
+    def as_error(self) -> "RunError":
+        """For a run that failed, or whose outcome is still open."""
+        if self.error:
+            return RunError(self, **self.error)
+        sent = f"was sent as {self.tx_hash}" if self.tx_hash else "waits for a new nonce"
+        return RunError(
+            self,
+            Code.TIMEOUT,
+            f"The transaction {sent}, and its outcome is still open. It has not failed, and may yet land.",
+            f"Do not pay it another way. `valetkey show {self.run_id}` follows it, and asking again is safe.",
+        )
+
+
+class RunError(ValetkeyError):
+    """A run did not end in DONE. It is in `run`."""
+
+    def __init__(self, run: Run, /, code: Code, message: str, hint: str | None = None, **details: Any) -> None:
+        about = run.model_dump(
+            mode="json", include={"run_id", "state", "tx_hash", "fee", "waiting", "repeat", "notice"}
+        )
+        super().__init__(code, message, hint, **{**details, **about})
+        self.run = run

@@ -1,0 +1,1 @@
+"""Plans, journals, sends and follows runs."""

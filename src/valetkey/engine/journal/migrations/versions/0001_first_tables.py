@@ -1,0 +1,95 @@
+"""The first tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "attempts",
+        sa.Column("tx_hash", sa.Text(), nullable=False),
+        sa.Column("chain_id", sa.Text(), nullable=False),
+        sa.Column("sender", sa.Text(), nullable=False),
+        sa.Column("nonce", sa.BigInteger(), nullable=False),
+        sa.Column("ordinal", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=True),
+        sa.Column("public_key", sa.Text(), nullable=False),
+        sa.Column("is_owner", sa.Boolean(), nullable=False),
+        sa.Column("cancels", sa.Text(), nullable=True),
+        sa.Column("unsigned", sa.Text(), nullable=False),
+        sa.Column("raw", sa.LargeBinary(), nullable=False),
+        sa.Column("usage", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("since", sa.Double(), nullable=False),
+        sa.Column("block", sa.BigInteger(), nullable=True),
+        sa.Column("block_hash", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("tx_hash"),
+        sa.UniqueConstraint("chain_id", "sender", "nonce", "ordinal", name="one_attempt_at_a_time"),
+    )
+    op.create_index("attempts_by_status", "attempts", ["chain_id", "status", "block"], unique=False)
+    op.create_table(
+        "claims",
+        sa.Column("payment_id", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("payment_id"),
+    )
+    op.create_table(
+        "cursors",
+        sa.Column("network", sa.Text(), nullable=False),
+        sa.Column("final_through", sa.BigInteger(), nullable=True),
+        sa.Column("read_through", sa.BigInteger(), nullable=False),
+        sa.Column("needed_through", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("network"),
+    )
+    op.create_table(
+        "payees",
+        sa.Column("silhouette", sa.Text(), nullable=False),
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("silhouette", "address"),
+    )
+    op.create_table(
+        "policy_state",
+        sa.Column("network", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("policy", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("network", "key", "policy", "name"),
+    )
+    op.create_table(
+        "runs",
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("network", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=True),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("answered", sa.Boolean(), nullable=False),
+        sa.Column("waiting", sa.Boolean(), nullable=False),
+        sa.Column("final", sa.Boolean(), nullable=False),
+        sa.Column("seen_in_block", sa.BigInteger(), nullable=True),
+        sa.Column("document", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("run_id"),
+    )
+    op.create_index("runs_by_block", "runs", ["seen_in_block"], unique=False)
+    op.create_index("runs_by_fingerprint", "runs", ["fingerprint", "answered"], unique=False)
+    op.create_index("runs_by_state", "runs", ["state", "waiting", "fingerprint"], unique=False)
+    op.create_index("runs_by_time", "runs", ["created_at"], unique=False)
+    op.create_table(
+        "senders",
+        sa.Column("chain_id", sa.Text(), nullable=False),
+        sa.Column("sender", sa.Text(), nullable=False),
+        sa.Column("next_nonce", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("chain_id", "sender"),
+    )
+    op.create_table(
+        "settings",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("document", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.execute("INSERT INTO settings (id, revision, document) VALUES (1, 0, '{}')")

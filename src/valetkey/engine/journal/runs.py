@@ -1,0 +1,156 @@
+"""Storing runs, and finding the run that a request repeats."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, delete, false, insert, select, tuple_, union_all, update
+
+from valetkey.core.runs import Run, State
+from valetkey.engine.journal.schema import claims, runs
+
+_CHUNK = 500
+_DOCUMENT = (runs.c.document, runs.c.final)
+_LIVE_FIELDS = {"final", "repeat", "notice"}
+
+_INSERT = insert(runs)
+_UPDATE = update(runs).where(runs.c.run_id == bindparam("id"))
+_BY_ID = select(*_DOCUMENT).where(runs.c.run_id == bindparam("id"))
+_BY_IDS = select(*_DOCUMENT).where(runs.c.run_id.in_(bindparam("ids", expanding=True)))
+_CLAIMED = select(claims.c.payment_id, claims.c.run_id)
+_BY_CLAIM = _CLAIMED.where(claims.c.payment_id == bindparam("id"))
+_BY_CLAIMS = _CLAIMED.where(claims.c.payment_id.in_(bindparam("ids", expanding=True)))
+_INSERT_CLAIM = insert(claims)
+_DELETE_CLAIM = delete(claims).where(claims.c.payment_id == bindparam("id"))
+_SAME = select(*_DOCUMENT).where(runs.c.fingerprint == bindparam("fingerprint"))
+_UNANSWERED = union_all(
+    _SAME.where(runs.c.answered == false()),
+    _SAME.where(runs.c.state == State.EXECUTING.value, runs.c.waiting == false(), runs.c.answered),
+)
+
+
+@dataclass(frozen=True)
+class Page:
+    limit: int = 20
+    before: str | None = None
+    """The id of the last run of the page before."""
+    network: str | None = None
+    key: str | None = None
+    waiting: bool = False
+
+
+def add(connection: Connection, new: Sequence[Run], answered: bool = False, seen_in_block: int | None = None) -> None:
+    rows = [
+        {
+            "run_id": run.run_id,
+            "created_at": run.created_at.timestamp(),
+            "network": run.network,
+            "answered": answered,
+            "seen_in_block": seen_in_block,
+            **_columns(run),
+        }
+        for run in new
+    ]
+    if rows:
+        connection.execute(_INSERT, rows)
+
+
+def save(connection: Connection, changed: Iterable[Run], **columns: Any) -> None:
+    if rows := [{"id": run.run_id, **_columns(run), **columns} for run in changed]:
+        connection.execute(_UPDATE, rows)
+
+
+def mark(connection: Connection, run_ids: Iterable[str], **columns: Any) -> None:
+    if rows := [{"id": run_id, **columns} for run_id in run_ids]:
+        connection.execute(_UPDATE, rows)
+
+
+def get(connection: Connection, run_id: str) -> Run | None:
+    row = connection.execute(_BY_ID, {"id": run_id}).first()
+    return _run(row) if row else None
+
+
+def get_many(connection: Connection, run_ids: Iterable[str]) -> dict[str, Run]:
+    found = map(_run, _select_each(connection, _BY_ID, _BY_IDS, list(run_ids)))
+    return {run.run_id: run for run in found}
+
+
+def holders(connection: Connection, payment_ids: Sequence[str]) -> dict[str, Run]:
+    """By payment id, the run that has claimed it."""
+    claimed = dict(map(tuple, _select_each(connection, _BY_CLAIM, _BY_CLAIMS, payment_ids)))
+    found = get_many(connection, set(claimed.values()))
+    return {payment_id: found[run_id] for payment_id, run_id in claimed.items() if run_id in found}
+
+
+def claim(connection: Connection, new: dict[str, str], taken_over: Iterable[str] = ()) -> None:
+    if old := [{"id": payment_id} for payment_id in taken_over]:
+        connection.execute(_DELETE_CLAIM, old)
+    if new:
+        connection.execute(_INSERT_CLAIM, [{"payment_id": key, "run_id": run_id} for key, run_id in new.items()])
+
+
+def unanswered(connection: Connection, fingerprint: str) -> list[Run]:
+    """Runs that asked for the same, and are open or whose caller never heard how they ended. Oldest first."""
+    found = map(_run, connection.execute(_UNANSWERED, {"fingerprint": fingerprint}))
+    return sorted(found, key=lambda run: run.created_at)
+
+
+def in_state(connection: Connection, network: str, state: State) -> list[Run]:
+    query = select(*_DOCUMENT).where(runs.c.state == state.value, runs.c.network == network)
+    return [_run(row) for row in connection.execute(query.order_by(runs.c.created_at))]
+
+
+def page(connection: Connection, wanted: Page) -> list[Run]:
+    """Newest first."""
+    order = (runs.c.created_at, runs.c.run_id)
+    query = select(*_DOCUMENT).order_by(*(column.desc() for column in order)).limit(wanted.limit)
+    if wanted.before:
+        last = select(runs.c.created_at).where(runs.c.run_id == wanted.before).scalar_subquery()
+        query = query.where(runs.c.created_at <= last, tuple_(*order) < tuple_(last, bindparam("id", wanted.before)))
+    if wanted.network:
+        query = query.where(runs.c.network == wanted.network)
+    if wanted.key:
+        query = query.where(runs.c.key == wanted.key)
+    if wanted.waiting:
+        query = query.where(runs.c.state == State.FAILED.value, runs.c.waiting)
+    return [_run(row) for row in connection.execute(query)]
+
+
+def seen_between(connection: Connection, network: str, first_block: int, last_block: int) -> set[str]:
+    query = select(runs.c.run_id).where(
+        runs.c.seen_in_block.between(first_block, last_block), runs.c.network == network
+    )
+    return set(connection.execute(query).scalars())
+
+
+def forget(connection: Connection, run_ids: set[str]) -> None:
+    """Only for spends that were read from logs, and that a reorg then undid."""
+    if run_ids:
+        connection.execute(delete(claims).where(claims.c.run_id.in_(run_ids)))
+        connection.execute(delete(runs).where(runs.c.run_id.in_(run_ids)))
+
+
+def _select_each(connection: Connection, one: Any, many: Any, ids: Sequence[str]) -> Iterator[Row[Any]]:
+    # A statement with a list in it is compiled anew each time, which a single payment need not wait for.
+    if len(ids) == 1:
+        yield from connection.execute(one, {"id": ids[0]}).all()
+        return
+    for start in range(0, len(ids), _CHUNK):
+        yield from connection.execute(many, {"ids": ids[start : start + _CHUNK]}).all()
+
+
+def _columns(run: Run) -> dict[str, Any]:
+    return {
+        "key": run.key,
+        "state": run.state.value,
+        "fingerprint": run.fingerprint,
+        "waiting": run.waiting,
+        "final": run.final,
+        "document": run.model_dump_json(exclude=_LIVE_FIELDS),
+    }
+
+
+def _run(row: Row[Any]) -> Run:
+    run = Run.model_validate_json(row.document)
+    run.final = row.final
+    return run

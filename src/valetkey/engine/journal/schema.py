@@ -1,0 +1,116 @@
+"""The journal's tables. A change here needs a migration."""
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+REVISION = "0001"
+metadata = MetaData()
+
+settings = Table(
+    "settings",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("revision", Integer, nullable=False),
+    Column("document", Text, nullable=False),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("run_id", Text, primary_key=True),
+    Column("created_at", Double, nullable=False),
+    Column("network", Text, nullable=False),
+    Column("key", Text),
+    Column("state", Text, nullable=False),
+    Column("fingerprint", Text, nullable=False),
+    # Whether a caller has been told how it ended.
+    Column("answered", Boolean, nullable=False),
+    Column("waiting", Boolean, nullable=False),
+    Column("final", Boolean, nullable=False),
+    # Set only for a spend that was read from the chain's logs.
+    Column("seen_in_block", BigInteger),
+    Column("document", Text, nullable=False),
+    Index("runs_by_time", "created_at"),
+    Index("runs_by_state", "state", "waiting", "fingerprint"),
+    Index("runs_by_fingerprint", "fingerprint", "answered"),
+    Index("runs_by_block", "seen_in_block"),
+)
+
+# Each payment id that may be paid only once, with the run that has it.
+claims = Table(
+    "claims",
+    metadata,
+    Column("payment_id", Text, primary_key=True),
+    Column("run_id", Text, nullable=False),
+)
+
+# A transaction is (chain id, sender, nonce). Each row is one signed attempt at it, and at most one of them can land.
+attempts = Table(
+    "attempts",
+    metadata,
+    Column("tx_hash", Text, primary_key=True),
+    Column("chain_id", Text, nullable=False),
+    Column("sender", Text, nullable=False),
+    Column("nonce", BigInteger, nullable=False),
+    Column("ordinal", Integer, nullable=False),
+    Column("run_id", Text),
+    Column("public_key", Text, nullable=False),
+    Column("is_owner", Boolean, nullable=False),
+    Column("cancels", Text),
+    Column("unsigned", Text, nullable=False),
+    Column("raw", LargeBinary, nullable=False),
+    Column("usage", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("since", Double, nullable=False),
+    Column("block", BigInteger),
+    Column("block_hash", Text),
+    UniqueConstraint("chain_id", "sender", "nonce", "ordinal", name="one_attempt_at_a_time"),
+    Index("attempts_by_status", "chain_id", "status", "block"),
+)
+
+# Nonces below `next_nonce` were used by this journal, or from outside and have been noticed.
+senders = Table(
+    "senders",
+    metadata,
+    Column("chain_id", Text, primary_key=True),
+    Column("sender", Text, primary_key=True),
+    Column("next_nonce", BigInteger, nullable=False),
+)
+
+# How far the account's logs have been read, and up to where they must be before a payment id can be trusted.
+cursors = Table(
+    "cursors",
+    metadata,
+    Column("network", Text, primary_key=True),
+    Column("final_through", BigInteger),
+    Column("read_through", BigInteger, nullable=False),
+    Column("needed_through", BigInteger, nullable=False),
+)
+
+payees = Table(
+    "payees",
+    metadata,
+    Column("silhouette", Text, primary_key=True),
+    Column("address", Text, primary_key=True),
+)
+
+policy_state = Table(
+    "policy_state",
+    metadata,
+    Column("network", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("policy", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)

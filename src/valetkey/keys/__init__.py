@@ -1,0 +1,1 @@
+"""Where secrets are kept, and the only code that signs with them."""
