@@ -7,7 +7,7 @@ from typing import Any
 from valetkey.chains.evm.abi import artifact, to_address
 from valetkey.chains.evm.calldata import Message
 from valetkey.chains.evm.delegation import Delegation
-from valetkey.chains.evm.events import spend_topics, spends_in
+from valetkey.chains.evm.events import spends_in
 from valetkey.chains.evm.node import Node, Price
 from valetkey.chains.evm.simulation import FLOATS_IN_BUDGET
 from valetkey.chains.evm.views import granted_key, limits_struct
@@ -124,12 +124,7 @@ class EvmAccount:
         """Nodes limit the range of a query and word that in many ways, so any refusal narrows the page."""
         while True:
             end = min(last_block, first_block + self._page_blocks - 1)
-            query = {
-                "address": self._address,
-                "topics": [list(spend_topics())],
-                "fromBlock": hex(first_block),
-                "toBlock": hex(end),
-            }
+            query = {"address": self._address, "fromBlock": hex(first_block), "toBlock": hex(end)}
             try:
                 head, logs = await asyncio.gather(
                     self._node.rpc.call("eth_blockNumber"), self._node.rpc.call("eth_getLogs", query)

@@ -13,9 +13,9 @@ _ROWS_START = 64
 
 
 @cache
-def spend_topics() -> dict[str, str]:
+def _spend_topics() -> dict[str, str]:
     contract = artifact("ValetAccount")
-    return {contract[name].topic: name for name in ("Paid", "PaidMany", "Charged", "Executed")}
+    return {contract[name].topic: name for name in ("PaidMany", "Charged", "Executed")}
 
 
 def spends_in(log: dict[str, Any], account: str, timestamp: int) -> Iterator[Spend]:
@@ -26,7 +26,8 @@ def spends_in(log: dict[str, Any], account: str, timestamp: int) -> Iterator[Spe
         block = int(log["blockNumber"], 16)
         return Spend(log["transactionHash"], block, timestamp, public_key, payment_id, token, to, units)
 
-    match spend_topics().get(topics[0]):
+    # Paid is the account's only log with no topic.
+    match _spend_topics().get(topics[0]) if topics else "Paid":
         case "Paid":
             key, token, to = (to_address(data[start : start + 20]) for start in (0, 20, 40))
             yield spend(key, "0x" + data[84:].hex(), token, to, int.from_bytes(data[60:84]))
@@ -50,13 +51,13 @@ def receipt_from(raw: dict[str, Any], account: str) -> Receipt:
         succeeded=int(raw["status"], 16) == 1,
         fee=gas_used * int(raw["effectiveGasPrice"], 16) + int(raw.get("l1Fee") or "0x0", 16),
         gas_used=gas_used,
-        moved=[moved for log in raw["logs"] if log["topics"] for moved in _moved_in(log, account)],
+        moved=[moved for log in raw["logs"] for moved in _moved_in(log, account)],
     )
 
 
 def _moved_in(log: dict[str, Any], account: str) -> Iterator[Moved]:
     emitter, topics = to_address(log["address"]), log["topics"]
-    if topics[0] == _TRANSFER.topic and len(topics) == 3 and len(log["data"]) == 66:
+    if len(topics) == 3 and topics[0] == _TRANSFER.topic and len(log["data"]) == 66:
         source, to = to_address(topics[1][-40:]), to_address(topics[2][-40:])
         if account in (source, to):
             yield Moved(emitter, source, to, int(log["data"], 16))
