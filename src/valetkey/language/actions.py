@@ -1,0 +1,79 @@
+"""Decides which action a clause asks for, from its verbs and, where a verb is loose, from what goes with it."""
+
+from collections.abc import Callable
+
+from valetkey.language.clauses import Clause, Fields, either
+from valetkey.language.payments import read_sends
+from valetkey.language.positions import read_approval, read_entry, read_exit, read_revocation, read_wrapping
+from valetkey.language.refusals import ask, unrecognised
+from valetkey.language.trades import read_rebalance, read_swap
+from valetkey.language.words import Kind
+
+Reader = Callable[[Clause], list[Fields]]
+
+_READERS: dict[frozenset[str], Reader] = {
+    frozenset(verbs.split("+")): reader
+    for reader, combinations in (
+        (read_sends, "send give send+give"),
+        (read_swap, "swap sell buy dca get spend sell+swap sell+buy sell+get spend+buy spend+swap spend+get swap+get"),
+        (read_swap, "swap+buy take+swap take+buy"),
+        (read_approval, "approve approve+spend allow+spend approve+set approve+give allow+approve"),
+        (read_revocation, "revoke revoke+approve remove+approve revoke+spend revoke+remove"),
+        (read_entry, "deposit stake move+deposit move+stake take+deposit take+stake"),
+        (read_exit, "withdraw unstake take withdraw+take withdraw+unstake"),
+        (read_wrapping, "wrap unwrap"),
+        (read_rebalance, "rebalance rebalance+set rebalance+move"),
+    )
+    for verbs in combinations.split()
+}
+_GRANTS = frozenset(("give", "set", "allow", "approve", "spend"))
+_NOTES = ((Kind.MEMO, "memo"), (Kind.REFERENCE, "reference"))
+_ONWARDS = ("to", "into", "in", "give", "on")
+
+
+def read_clause(clause: Clause) -> list[Fields]:
+    steps = _reader_of(clause)(clause)
+    for kind, field in _NOTES:
+        if (note := clause.take_one(kind)) is not None:
+            for step in steps:
+                step[field] = note
+    clause.finish()
+    return steps
+
+
+def _reader_of(clause: Clause) -> Reader:
+    verbs = frozenset(clause.verbs)
+    if clause.find(Kind.ALLOWANCE):
+        if not verbs.isdisjoint(("revoke", "remove")) and verbs <= {"revoke", "remove", "approve", "spend"}:
+            return read_revocation
+        if verbs and verbs <= _GRANTS:
+            return read_approval
+    if verbs <= {"set", "move", "swap"} and clause.find(Kind.PORTFOLIO) and len(clause.find(Kind.MONEY)) > 1:
+        return read_rebalance
+    if reader := _READERS.get(verbs):
+        return reader
+    if verbs in ({"move"}, {"remove"}) and clause.find(Kind.PROTOCOL, "from") and not clause.find(Kind.ALLOWANCE):
+        if verbs == {"move"} or any(money.amount for money in clause.find(Kind.MONEY)):
+            return read_exit
+    elif verbs == {"move"}:
+        if clause.find(Kind.MONEY, "to", "into", "in") and len(clause.find(Kind.MONEY)) > 1:
+            return read_swap
+        if clause.find(Kind.PROTOCOL, *_ONWARDS):
+            return read_entry
+        if _names_payee(clause):
+            return read_sends
+        raise ask("Where to?", "Name a payee, a protocol or a token.")
+    elif not verbs and clause.find(Kind.MONEY):
+        if clause.find(Kind.PARTY, "to", "give"):
+            return read_sends
+        if any(money.marker in ("to", "into") for money in clause.find(Kind.MONEY)):
+            return read_swap
+    written = clause.find(Kind.VERB)
+    if len(verbs) > 1:
+        raise either(written[0], next(verb for verb in written if verb.value != written[0].value))
+    raise unrecognised(written[0].text if written else None)
+
+
+def _names_payee(clause: Clause) -> bool:
+    """ "put 5 USDC into savings" names no payee, unless that is a contact."""
+    return any(party.is_definite or party.marker in ("to", "give") for party in clause.find(Kind.PARTY, *_ONWARDS))

@@ -1,0 +1,110 @@
+"""One verb with its phrases. Whoever reads a clause takes the phrases that it understands, and none may be left."""
+
+from typing import Any
+
+from valetkey.core.amounts import ALL, RECEIVED
+from valetkey.core.errors import ValetkeyError
+from valetkey.language.money import REST
+from valetkey.language.refusals import ask, refuse, shown, unrecognised
+from valetkey.language.vocabulary import WRAPPED
+from valetkey.language.words import Kind, Phrase
+
+Fields = dict[str, Any]
+"""An `IntentSpec` before it is validated."""
+
+
+class Clause:
+    __slots__ = ("phrases", "previous", "verbs")
+
+    def __init__(self, phrases: list[Phrase], previous: Fields | None) -> None:
+        self.phrases = phrases
+        self.previous = previous
+        self.verbs = {phrase.value for phrase in phrases if phrase.kind == Kind.VERB}
+
+    def find(self, kind: str, *markers: str | None) -> list[Phrase]:
+        return [each for each in self.phrases if each.kind == kind and (not markers or each.marker in markers)]
+
+    def take(self, kind: str, *markers: str | None) -> list[Phrase]:
+        if found := self.find(kind, *markers):
+            self.phrases = [
+                each for each in self.phrases if each.kind != kind or (markers and each.marker not in markers)
+            ]
+        return found
+
+    def take_one(self, kind: str, *markers: str | None) -> Any:
+        found = self.take(kind, *markers)
+        if any(other.value != found[0].value for other in found):
+            raise either(found[0], next(other for other in found if other.value != found[0].value))
+        return found[0].value if found else None
+
+    def take_sum(self, *markers: str | None) -> Phrase:
+        """The clause's one amount and token, which may stand apart."""
+        return self.resolved(joined(self.take(Kind.MONEY, *markers)))
+
+    def resolved(self, money: Phrase) -> Phrase:
+        """With "it", "the ETH" or nothing at all read as what the step before brings."""
+        if money.worth_of:
+            raise ask(f"How many {money.worth_of}? An amount cannot be given as its worth in {money.value}.")
+        if money.amount == REST:
+            raise refuse("vague", money.text)
+        if money.is_bare_fraction:
+            raise ask(f"Is that a share of the balance, or of one {money.value}?", 'Write it like "50%" or "0.5".')
+        brought = _brought_by(self.previous) if self.previous else None
+        if (
+            brought
+            and money.amount in (None, ALL)
+            and (not money.value or (money.is_definite and money.value == brought))
+        ):
+            if money.amount == ALL and (money.value or money.text.lower() == "everything"):
+                raise ask(f"All the {brought} in the account, or what the step before brings?", 'Say "it" or "all my".')
+            money.amount = RECEIVED
+        if money.amount == RECEIVED:
+            if not brought or money.value not in (None, brought):
+                raise ask(f"What is {shown(money.text)}?", "Give the amount and the token.")
+            money.value = brought
+        return money
+
+    def finish(self) -> None:
+        for phrase in self.phrases:
+            if phrase.kind not in (Kind.VERB, Kind.BREAK):
+                raise unaccounted(phrase)
+
+
+def joined(parts: list[Phrase]) -> Phrase:
+    if not parts:
+        return Phrase(Kind.MONEY, None, None, "")
+    money = parts[0]
+    for part in parts[1:]:
+        if part.amount == ALL and money.amount in (ALL, RECEIVED) and not part.value:
+            continue  # "把所有ETH都卖掉", "send it all"
+        if (money.amount and part.amount) or (money.value and part.value):
+            raise either(money, part)
+        money.amount, money.value = money.amount or part.amount, money.value or part.value
+    return money
+
+
+def either(first: Phrase, second: Phrase) -> ValetkeyError:
+    return ask(f"The request names both {_named(first)} and {_named(second)}. Which one?")
+
+
+def unaccounted(phrase: Phrase) -> ValetkeyError:
+    if phrase.kind == Kind.LIMIT:
+        return refuse("vague", phrase.text)
+    if phrase.kind == Kind.PARTY and not phrase.is_definite and not phrase.marker:
+        return unrecognised(phrase.text)
+    return ask(f"What part does {_named(phrase)} play in this request?", "Say it again, one step to a clause.")
+
+
+def _named(phrase: Phrase) -> str:
+    if phrase.kind == Kind.MONEY:
+        return shown(" ".join(filter(None, (phrase.amount, phrase.value))))
+    return shown(phrase.text if phrase.value is None or phrase.kind == Kind.PARTY else str(phrase.value))
+
+
+def _brought_by(step: Fields) -> str | None:
+    action, asset = step["action_type"], step.get("asset_in")
+    if step.get("target_protocol") == "weth":
+        return WRAPPED.get(asset or "") if action == "deposit" else {b: a for a, b in WRAPPED.items()}.get(asset or "")
+    if action == "swap":
+        return step.get("asset_out")
+    return asset if action == "withdraw" or (action == "unstake" and not str(asset).endswith("ETH")) else None

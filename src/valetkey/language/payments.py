@@ -1,0 +1,96 @@
+"""Reads a send, to one payee or several."""
+
+import re
+
+from valetkey.core.amounts import is_share
+from valetkey.language.clauses import Clause, Fields, either, joined, unaccounted
+from valetkey.language.refusals import ask, refuse, shown
+from valetkey.language.words import Kind, Phrase
+
+_TO = ("to", "give", "into", "in")
+_NOTES = {Kind.MEMO: "memo", Kind.REFERENCE: "reference"}
+_LETTERS = {Kind.MONEY: "m", Kind.PARTY: "p"}
+# How sums (m) and payees (p) may stand, with & for "and" and a comma for any lesser break.
+_IN_PAIRS = re.compile(r"mp(?:[,&]*mp)+|pm(?:[,&]*pm)+|(?:mp|pm)(?:[,&]*&[,&]*(?:mp|pm))+")
+_SUM_FOR_EACH = re.compile(r"m,*p(?:[,&]+p)+|p(?:[,&]+p)+,*m")
+_SUMS_FOR_ONE = re.compile(r"p,*m(?:,+m)*,*&m|m(?:,+m)*,*&mp")
+
+
+def read_sends(clause: Clause) -> list[Fields]:
+    _check_roles(clause)
+    parties, sums = clause.find(Kind.PARTY), clause.find(Kind.MONEY)
+    if len(parties) > 1 or sum(bool(money.amount and money.value) for money in sums) > 1:
+        return _read_several(clause, parties, sums)
+    clause.take(Kind.PARTY)
+    return [_send(clause.take_sum(), parties[0] if parties else None)]
+
+
+def _check_roles(clause: Clause) -> None:
+    after_verb = False
+    for phrase in clause.phrases:
+        if phrase.kind == Kind.VERB:
+            after_verb = True
+        elif phrase.kind == Kind.PARTY:
+            # With no marker, a name before the verb is the one who pays.
+            if phrase.marker not in _TO and (phrase.marker or not after_verb):
+                raise unaccounted(phrase)
+            after_verb = True
+        elif phrase.kind == Kind.MONEY:
+            names_token = phrase.marker in ("in", "with") and not (phrase.amount and phrase.marker == "in")
+            if phrase.marker not in (None, "object") and not names_token:
+                raise unaccounted(phrase)
+        elif phrase.kind == Kind.SELF:
+            raise refuse("person", phrase.text)
+        elif phrase.kind == Kind.PROTOCOL and phrase.marker in _TO:
+            raise ask(f"Tokens that are sent to {shown(phrase.text)} are lost. Should they be deposited?")
+
+
+def _send(money: Phrase, party: Phrase | None) -> Fields:
+    return {"action_type": "send", "amount": money.amount, "asset_in": money.value, "recipient": party and party.value}
+
+
+def _read_several(clause: Clause, parties: list[Phrase], sums: list[Phrase]) -> list[Fields]:
+    shape = "".join(
+        _LETTERS.get(phrase.kind) or ("," if phrase.value == "comma" or phrase.text == "、" else "&")
+        for phrase in clause.phrases
+        if phrase.kind in (Kind.MONEY, Kind.PARTY, Kind.BREAK)
+    ).strip(",&")
+    each = clause.take(Kind.EACH)
+    if _SUM_FOR_EACH.fullmatch(shape):
+        if not each or is_share(sums[0].amount or "") or not (sums[0].amount or "")[:1].isdigit():
+            raise ask("How much does each of them get?", 'Write it like "5 USDC each to alice and bob".')
+        sums = sums * len(parties)
+    elif _SUMS_FOR_ONE.fullmatch(shape) and not each and all(money.value for money in sums):
+        parties = parties * len(sums)
+    elif _IN_PAIRS.fullmatch(shape) and all(word.value == "respectively" for word in each):
+        tokens = {money.value for money in sums} - {None}
+        for money in sums:
+            if len(tokens) == 1 and money.amount:
+                money.value = money.value or min(tokens)
+    elif len(parties) > 1 and len(sums) < 2:
+        raise either(parties[0], parties[1]) if parties[1].is_definite or parties[1].marker else unaccounted(parties[1])
+    else:
+        joined(sums if len(parties) < 2 else [])
+        raise ask("Who gets which amount?", 'Write it like "5 USDC to alice and 3 USDC to bob".')
+    sends = [_send(clause.resolved(money), party) for money, party in zip(sums, parties, strict=True)]
+    if _IN_PAIRS.fullmatch(shape):
+        _share_out_notes(clause, sends)
+    clause.take(Kind.PARTY)
+    clause.take(Kind.MONEY)
+    return sends
+
+
+def _share_out_notes(clause: Clause, sends: list[Fields]) -> None:
+    """A note right after a payment is that payment's. One that is alone, before or after them all, is everyone's."""
+    seen, own = 0, []
+    for at, phrase in enumerate(clause.phrases):
+        if phrase.kind in _LETTERS:
+            seen += 1
+        elif phrase.kind in _NOTES:
+            stands_apart = seen == 0 or (seen == 2 * len(sends) and clause.phrases[at - 1].kind == Kind.BREAK)
+            if not stands_apart or len(clause.find(phrase.kind)) > 1:
+                send = sends[max(seen - 1, 0) // 2]
+                if send.setdefault(_NOTES[phrase.kind], phrase.value) != phrase.value:
+                    raise unaccounted(phrase)
+                own.append(at)
+    clause.phrases = [phrase for at, phrase in enumerate(clause.phrases) if at not in own]

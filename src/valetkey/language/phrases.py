@@ -1,0 +1,193 @@
+"""Groups words into phrases: a sum, a party, a place, a time. Each keeps the marker, such as "to", that led to it."""
+
+import re
+
+from valetkey.language.constraints import CONSTRAINT_WORDS, read_constraint
+from valetkey.language.money import BEGINS_MONEY, checked_address, read_money
+from valetkey.language.refusals import ask, refuse, shown, unrecognised
+from valetkey.language.timing import TIME_WORDS, read_time
+from valetkey.language.vocabulary import NETWORK_OF_SYMBOL, TESTNETS
+from valetkey.language.words import Cursor, Kind, Phrase, Word
+
+_PARTIES = (Kind.NAME, Kind.WORD, Kind.ADDRESS)
+_AS_THEY_ARE = frozenset((Kind.ALLOWANCE, Kind.SELF, Kind.EACH, Kind.EQUALLY, Kind.PORTFOLIO, Kind.NOW, Kind.MEMO,
+    Kind.REFERENCE, Kind.LIMIT, Kind.SLASH))  # fmt: skip
+_TAKES_OF = (Kind.VERB, Kind.ALLOWANCE, Kind.PORTFOLIO, Kind.LIMIT, Kind.EQUALLY, Kind.INSIDE, Kind.CHAIN)
+_PLAUSIBLE_NAME = re.compile(r"[a-zà-ž][a-zà-ž0-9_-]{0,30}")
+_LONGEST_CHINESE_NAME = 4
+
+
+def read_phrases(words: list[Word]) -> list[Phrase]:
+    return _Reader(words).read()
+
+
+def party_name(word: Word) -> str:
+    if word.kind == Kind.ADDRESS:
+        return checked_address(word)
+    name = word.text.lower()
+    if word.kind == Kind.WORD and not _PLAUSIBLE_NAME.fullmatch(name):  # noqa: SIM102
+        if min(name) < "\u3400" or not 1 < len(name) <= _LONGEST_CHINESE_NAME:
+            raise unrecognised(word.text)
+    return name
+
+
+class _Reader:
+    def __init__(self, words: list[Word]) -> None:
+        self.cursor = Cursor(words)
+        self.phrases: list[Phrase] = []
+        self.marker: Word | None = None
+        self.has_verb = False
+        self.verbs = {word.value for word in words if word.kind == Kind.VERB}
+        kinds = {word.kind for word in words}
+        self.has_constraint = not kinds.isdisjoint(CONSTRAINT_WORDS)
+        self.has_time = not kinds.isdisjoint(TIME_WORDS)
+        if Kind.THE in kinds and self.verbs.isdisjoint(("withdraw", "unstake", "take")):
+            for word in words:
+                if word.kind == Kind.THE and word.value == "placed":
+                    raise ask(f"Should the funds that are {shown(word.text)} be withdrawn first?")
+
+    def read(self) -> list[Phrase]:
+        while (word := self.cursor.peek()).kind != Kind.END:
+            marker = self.marker.value if self.marker else None
+            if phrase := self._read_modifier(word, marker) or self._read_phrase(word, marker):
+                self.phrases.append(phrase)
+                self.marker = None
+        self._drop_marker()
+        return self.phrases
+
+    def _drop_marker(self) -> None:
+        """Where nothing follows a marker. In Chinese it may be the end of the verb, as in 存入."""
+        if self.marker and (self.marker.value != "into" or self.marker.text.isascii()):
+            raise ask(f"What should follow {shown(self.marker.text)}?")
+
+    def _read_modifier(self, word: Word, marker: str | None) -> Phrase | None:
+        phrase = read_constraint(self.cursor) if self.has_constraint else None
+        if not phrase and (self.has_time or marker == "at") and (facts := read_time(self.cursor, marker)):
+            if marker not in (None, "on", "at", "in", "from", "for", "with"):
+                raise refuse("time", word.text)
+            phrase = Phrase(Kind.TIME, {**facts, "starting": True} if marker == "from" else facts, marker, word.text)
+        return phrase
+
+    def _read_phrase(self, word: Word, marker: str | None) -> Phrase | None:
+        """Always moves on. None for words that only join others."""
+        cursor, kind = self.cursor, word.kind
+        if kind == Kind.VERB:
+            if marker not in (None, "to", "for", "with", "into") and (marker, word.value) != ("on", "stake"):
+                self._drop_marker()
+            self.has_verb = True
+            return Phrase(kind, cursor.next().value, None, word.text)
+        if word.is_contact and marker in ("to", "give") and self.verbs <= {"send", "give"}:
+            return self._read_party(marker)
+        if kind == Kind.NETWORK or (kind == Kind.ASSET and self._is_network(word, marker)):
+            return self._read_network(marker)
+        if kind in BEGINS_MONEY or (kind == Kind.A and cursor.peek(1).kind == Kind.SCALE):
+            return read_money(cursor, marker)
+        if kind in _PARTIES or (kind == Kind.RELATION and cursor.peek(1).kind not in _PARTIES):
+            return self._read_party(marker)
+        if kind in (Kind.PROTOCOL, Kind.VENUE):
+            return self._read_protocol(marker)
+        before = cursor.peek(-1)
+        cursor.next()
+        if kind == Kind.MARKER:
+            if marker and not (marker in ("into", "object") or (marker, word.value) in (("to", "with"), ("to", "to"))):
+                self._drop_marker()
+            self.marker = word
+        elif kind == Kind.BREAK or (kind == Kind.LATER and self.has_verb and not word.text.isascii()):
+            self._drop_marker()
+            self.has_verb = False
+            return Phrase(Kind.BREAK, word.value if kind == Kind.BREAK else "then", None, word.text)
+        elif kind in _AS_THEY_ARE:
+            if kind == Kind.LIMIT and marker:
+                self.phrases.append(Phrase(kind, None, None, word.text))
+                return None
+            return Phrase(kind, word.value, marker, word.text)
+        elif kind == Kind.OPENER and (not self.has_verb or cursor.peek().kind in (Kind.BREAK, Kind.END)):
+            if word.value in ("schedule", "recurring"):
+                return Phrase(kind, word.value, None, word.text)
+        elif kind == Kind.QUOTE and marker in ("for", "with"):
+            return Phrase(Kind.MEMO, word.value, None, word.text)
+        elif kind == Kind.LATER:
+            raise refuse("time" if word.value == "behind" else "condition", word.text)
+        elif not self._only_joins(word, before):
+            raise unrecognised(word.text)
+        return None
+
+    def _only_joins(self, word: Word, before: Word) -> bool:
+        following = self.cursor.peek()
+        match word.kind:
+            case Kind.THE | Kind.A | Kind.IS:
+                return following.kind != Kind.END
+            case Kind.OF:
+                return before.kind in _TAKES_OF or following.kind in (
+                    *_TAKES_OF,
+                    Kind.FRACTION,
+                    Kind.PER_HUNDRED,
+                    Kind.ALL,
+                )
+            case Kind.HOLDER | Kind.RELATION:
+                return following.kind in (*_PARTIES, Kind.IS, Kind.HOLDER)
+            case Kind.CHAIN:
+                ahead = self.cursor.peek(following.kind == Kind.IS)
+                return ahead.kind == Kind.NETWORK and (word.value is None or ahead.value in TESTNETS)
+            case Kind.COUNTER:
+                return following.kind in (Kind.ASSET, Kind.IS, Kind.OF) or "rebalance" in self.verbs
+            case Kind.WORTH:
+                return word.value == "ahead" and following.kind == Kind.NUMBER
+        return False
+
+    def _is_network(self, word: Word, marker: str | None) -> bool:
+        if word.value not in NETWORK_OF_SYMBOL:
+            return False
+        if self.cursor.peek(1).kind in (Kind.CHAIN, Kind.INSIDE):
+            return True
+        return marker == "on" and self.verbs.isdisjoint(("spend", "revoke", "remove"))
+
+    def _read_network(self, marker: str | None) -> Phrase:
+        cursor = self.cursor
+        word = cursor.next()
+        name = word.value if word.kind == Kind.NETWORK else NETWORK_OF_SYMBOL[word.value]
+        if name not in TESTNETS and cursor.peek().text.lower() in ("mainnet", "主网", "主網"):
+            cursor.next()
+        while suffix := cursor.take(Kind.CHAIN):
+            if suffix.value == "test" and name not in TESTNETS:
+                raise ask(f"Which test network of {name}?", "See `valetkey network list`.")
+        if cursor.take(Kind.INSIDE) and marker not in ("to", "into"):
+            marker = "on"
+        return Phrase(Kind.NETWORK, name, marker, word.text if cursor.peek(-1) is word else name + " network")
+
+    def _read_protocol(self, marker: str | None) -> Phrase:
+        cursor = self.cursor
+        word = cursor.next()
+        name = word.value
+        if word.kind == Kind.VENUE and cursor.peek(cursor.peek().value == "at").kind == Kind.ADDRESS:
+            cursor.take(Kind.MARKER)
+            name = checked_address(cursor.next())
+        elif word.kind == Kind.VENUE and cursor.peek().kind == Kind.PROTOCOL:
+            name = cursor.next().value
+        if name is None:
+            raise unrecognised(word.text)
+        while cursor.peek().kind in (Kind.VENUE, Kind.HOLDER) or cursor.peek().text.lower() in ("position", "balance"):
+            cursor.next()
+        if cursor.take(Kind.INSIDE) and marker not in ("to", "into", "from"):
+            marker = "in"
+        if cursor.take(Kind.OF, "'s", "的"):
+            cursor.skip(Kind.HOLDER)
+        return Phrase(Kind.PROTOCOL, name, marker, word.text)
+
+    def _read_party(self, marker: str | None) -> Phrase:
+        cursor = self.cursor
+        before, word = cursor.peek(-1), cursor.next()
+        if word.kind == Kind.WORD and (marker == "on" or cursor.peek().kind == Kind.CHAIN):
+            raise ask(f"{shown(word.text)} is not a network or protocol that this wallet knows. Which one?")
+        party = Phrase(Kind.PARTY, party_name(word), marker, word.text)
+        if word.kind == Kind.ADDRESS and cursor.take(Kind.VENUE):
+            party.kind = Kind.PROTOCOL
+        elif cursor.take(Kind.OF, "'s", "的"):
+            if not cursor.take(Kind.HOLDER):
+                party.marker = "'s"
+        elif word.kind != Kind.WORD or before.kind != Kind.THE:
+            cursor.take(Kind.THE, "the") if cursor.peek(1).kind == Kind.HOLDER else None
+            cursor.take(Kind.HOLDER)
+        cursor.take(Kind.INSIDE)
+        party.is_definite = word.kind != Kind.WORD
+        return party

@@ -1,0 +1,87 @@
+"""Reads what goes into a protocol or comes out of one, and who may spend."""
+
+from valetkey.core.amounts import ALL
+from valetkey.language.clauses import Clause, Fields, joined
+from valetkey.language.refusals import ask, refuse
+from valetkey.language.vocabulary import NETWORK_OF_SYMBOL, STAKING_PROTOCOLS, WRAPPED
+from valetkey.language.words import Kind
+
+_INTO = (None, "to", "into", "in", "on", "with", "at", "give")
+_OUT_OF = (None, "from", "in", "on", "with", "at", "object")
+_SPENDER = (None, "to", "for", "give", "'s", "on", "from", "object", "with", "in")
+_UNWRAPPED = {wrapped: coin for coin, wrapped in WRAPPED.items()}
+
+
+def read_entry(clause: Clause) -> list[Fields]:
+    protocol = clause.take_one(Kind.PROTOCOL, *_INTO)
+    clause.take(Kind.SELF, "from")
+    is_stake = "stake" in clause.verbs or protocol in STAKING_PROTOCOLS
+    return [_position("stake" if is_stake else "deposit", protocol, clause)]
+
+
+def read_exit(clause: Clause) -> list[Fields]:
+    protocol = clause.take_one(Kind.PROTOCOL, *_OUT_OF)
+    clause.take(Kind.SELF, "to", "into")
+    if not protocol and clause.verbs.isdisjoint(("withdraw", "unstake")):
+        raise ask("Out of which protocol?")
+    is_stake = "unstake" in clause.verbs or protocol in STAKING_PROTOCOLS
+    return [_position("unstake" if is_stake else "withdraw", protocol, clause)]
+
+
+def _position(action: str, protocol: str | None, clause: Clause) -> Fields:
+    # In 存入100 USDC the marker is the end of the verb.
+    ends_verb = any(not verb.text.isascii() for verb in clause.find(Kind.VERB)) and len(clause.find(Kind.MONEY)) == 1
+    money = clause.take_sum(None, "object", "with", *(("into",) if ends_verb else ()))
+    return {"action_type": action, "amount": money.amount, "asset_in": money.value, "target_protocol": protocol}
+
+
+def read_wrapping(clause: Clause) -> list[Fields]:
+    is_wrap = "wrap" in clause.verbs
+    becomes = WRAPPED if is_wrap else _UNWRAPPED
+    result = joined(clause.take(Kind.MONEY, "to", "into", "for"))
+    money = clause.take_sum(None, "object")
+    asset = money.value if is_wrap else WRAPPED.get(money.value, money.value)
+    if asset and (asset not in becomes or result.amount or result.value not in (None, becomes[asset])):
+        raise ask("Only a network's own coin is wrapped, as ETH is into WETH. Is this a swap?")
+    action = "deposit" if is_wrap else "withdraw"
+    return [{"action_type": action, "amount": money.amount, "asset_in": asset, "target_protocol": "weth"}]
+
+
+def read_approval(clause: Clause) -> list[Fields]:
+    spender = _take_spender(clause)
+    clause.take(Kind.ALLOWANCE)
+    is_bounded = clause.take(Kind.LIMIT)
+    sums = clause.take(Kind.MONEY, None, "object", "to", "for", "with", "at", "into", "on")
+    if len(sums) > 1 and sums[0].text.lower() in ("max", "maximum"):
+        sums, is_bounded = sums[1:], sums[:1]
+    money = clause.resolved(joined(sums))
+    if money.amount == ALL and (money.text.lower() in ("max", "maximum", "full") or is_bounded):
+        raise refuse("unlimited", money.text)
+    if money.amount == "0" and money.value and spender:
+        return [{"action_type": "revoke", "asset_in": money.value, "recipient": spender}]
+    return [{"action_type": "approve", "amount": money.amount, "asset_in": money.value, "recipient": spender}]
+
+
+def read_revocation(clause: Clause) -> list[Fields]:
+    is_contract = bool(clause.find(Kind.PROTOCOL)) or any(each.text[:2] == "0x" for each in clause.find(Kind.PARTY))
+    spender = _take_spender(clause)
+    nouns = clause.take(Kind.ALLOWANCE)
+    sums = clause.take(Kind.MONEY, None, "object", "for", "on", "with", "to")
+    if any(money.amount not in (None, ALL) and (money.amount, money.marker) != ("0", "to") for money in sums):
+        raise ask("A revocation takes back the whole allowance. Should it?", "Leave the amount out.")
+    if any(money.marker == "on" and money.value in NETWORK_OF_SYMBOL for money in sums):
+        raise ask("Is that the token or the network?", 'Write it like "revoke USDC approvals on arbitrum".')
+    tokens = list(dict.fromkeys(money.value for money in sums if money.value))
+    is_allowance = "approve" in clause.verbs or any(noun.value == "approval" for noun in nouns)
+    if not (is_allowance or tokens or is_contract):
+        raise ask("Is that a token allowance or a key?", 'Say "revoke all allowances", or use `valetkey key revoke`.')
+    if not (tokens or spender or any(money.amount == ALL for money in sums)):
+        raise ask("Which allowance?", 'Name a token or a spender, or say "revoke all allowances".')
+    return [{"action_type": "revoke", "asset_in": token, "recipient": spender} for token in tokens or [None]]
+
+
+def _take_spender(clause: Clause) -> str | None:
+    for phrase in clause.find(Kind.PROTOCOL):
+        phrase.kind = Kind.PARTY
+    spender: str | None = clause.take_one(Kind.PARTY, *_SPENDER)
+    return spender

@@ -1,0 +1,51 @@
+"""The three ways in which a sentence is not accepted."""
+
+import re
+
+from valetkey.core.errors import Code, ValetkeyError
+from valetkey.core.text import quoted
+
+EXAMPLE = 'Write it like "send 2 USDC to alice" or "swap 200 USDC to ETH".'
+_LONG_HEX = re.compile(r"[0-9a-fA-F]{41,}")
+
+REASONS = {
+    "negation": ("{} says what not to do. What should be done?", "Say only what should happen."),
+    "condition": ("{} sets a condition, which the wallet cannot check. Should it be done now?", "Leave it out."),
+    "question": ("{} makes this a question. Should it be done?", "Say it as a request."),
+    "correction": ("{} takes something back. What is the final request?", "Say it again, whole."),
+    "choice": ("{} leaves a choice open. Which one?", "Name one."),
+    "vague": ("{} is not exact. How much, exactly?", 'Give a number, a percentage or "all".'),
+    "fiat": ("{} is a price in a currency. How many of which token?", 'Write it like "5 USDC".'),
+    "unit": ("{} is not a token. How many of which token?", 'Give whole tokens, like "0.001 ETH".'),
+    "past": ("{} tells of something that happened. What should be done now?", "Say it as a request."),
+    "person": ("Who is {}?", "Name a contact, an address or an ENS name."),
+    "time": ("{} is not an exact time. When?", 'Write it like "tomorrow at 9am" or "every friday at 17:00".'),
+    "repeat": ("{} asks for a number of repeats or an end, which a schedule lacks. How often?", "Leave it out."),
+    "network": ("{} is not a network that this wallet knows. Which network?", "See `valetkey network list`."),
+    "split": ("{} leaves the shares open. How much does each get?", 'Write it like "5 USDC each to alice and bob".'),
+    "fee": ("{} changes the amount in a way that is not exact. How much should leave?", "Give the final amount."),
+    "unlimited": ("Unlimited approvals are refused: {}. How much may be spent?", "Give a number."),
+    "unsupported": ("{} is not something that a request can do. What should be done?", EXAMPLE),
+}
+_INVALID = ("negation", "unlimited", "unsupported")
+
+
+def shown(text: str) -> str:
+    """Quoted for an error. Whatever is longer than an EVM address could be a key, and is left out."""
+    return quoted(_LONG_HEX.sub("…", text))
+
+
+def ask(question: str, hint: str | None = None) -> ValetkeyError:
+    return ValetkeyError(Code.AMBIGUOUS_INTENT, question, hint)
+
+
+def refuse(reason: str, text: str) -> ValetkeyError:
+    message, hint = REASONS[reason]
+    code = Code.INVALID_INTENT if reason in _INVALID else Code.AMBIGUOUS_INTENT
+    return ValetkeyError(code, message.format(shown(text)), hint)
+
+
+def unrecognised(text: str | None = None) -> ValetkeyError:
+    """Merely not understood. Only such a sentence may be handed to a model."""
+    question = f"What does {shown(text)} mean here?" if text else "What should be done?"
+    return ValetkeyError(Code.AMBIGUOUS_INTENT, question, EXAMPLE, unrecognised=True)

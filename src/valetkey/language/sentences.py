@@ -1,0 +1,171 @@
+"""Cuts phrases into clauses, and applies what holds for the whole request: its network, time and constraints."""
+
+import time
+from datetime import datetime
+
+from valetkey.core.amounts import ALL, RECEIVED, is_share
+from valetkey.core.errors import Code, ValetkeyError
+from valetkey.core.intents import MAX_STEPS, IntentSpec, When
+from valetkey.language.actions import read_clause
+from valetkey.language.clauses import Clause, Fields
+from valetkey.language.refusals import REASONS, ask, refuse, shown, unrecognised
+from valetkey.language.schedules import when_of
+from valetkey.language.vocabulary import SYMBOL_OF_NAME
+from valetkey.language.words import Kind, Phrase
+
+_OF_THE_WHOLE = frozenset((Kind.NETWORK, Kind.TIME, Kind.NOW, Kind.OPENER, Kind.DEADLINE, Kind.GAS))
+_SUBSTANCE = frozenset((Kind.MONEY, Kind.PARTY, Kind.PROTOCOL))
+_TRADES = frozenset(("swap", "sell", "buy", "dca", "spend", "get"))
+
+
+def intent_of(phrases: list[Phrase], now: datetime | None) -> IntentSpec:
+    _read_networks_as_coins(phrases)
+    whole = Clause([phrase for phrase in phrases if phrase.kind in _OF_THE_WHOLE], None)
+    steps: list[Fields] = []
+    slippages = []
+    clauses = _clauses([phrase for phrase in phrases if phrase.kind not in _OF_THE_WHOLE])
+    for part in clauses:
+        clause = Clause(part, steps[-1] if steps else None)
+        slippage = clause.take_one(Kind.SLIPPAGE)
+        read = read_clause(clause)
+        steps += read
+        if slippage is not None:
+            slippages.append((read[0], slippage))
+        if len(steps) > MAX_STEPS:
+            raise ValetkeyError(Code.INVALID_INTENT, f"A request has at most {MAX_STEPS} steps.", "Use `valetkey pay`.")
+    _check_steps(steps)
+    _apply_slippage(steps, slippages)
+    when = _when(phrases, steps, len(clauses), now) if whole.phrases or _is_dca(phrases) else None
+    if when:
+        intent: Fields = {"action_type": "schedule", "steps": steps, "when": when}
+    else:
+        intent = steps[0] if len(steps) == 1 else {"action_type": "batch", "steps": steps}
+    if whole.phrases:
+        _apply_whole(whole, intent, steps, now)
+    return IntentSpec.read(intent)
+
+
+def _read_networks_as_coins(phrases: list[Phrase]) -> None:
+    """In "swap 5 USDC for ethereum" and "buy ethereum", the name is the coin's."""
+    is_trade = False
+    for at, phrase in enumerate(phrases):
+        if phrase.kind == Kind.VERB:
+            is_trade = phrase.value in _TRADES
+        elif is_trade and phrase.kind == Kind.NETWORK and phrase.text.lower() in SYMBOL_OF_NAME:  # noqa: SIM102
+            if phrase.marker in ("to", "into", "for") or (not phrase.marker and phrases[at - 1].kind == Kind.VERB):
+                phrase.kind, phrase.value = Kind.MONEY, SYMBOL_OF_NAME[phrase.text.lower()]
+
+
+def _clauses(phrases: list[Phrase]) -> list[list[Phrase]]:
+    """A clause ends at the last break before another verb."""
+    clauses: list[list[Phrase]] = []
+    start, last_break = 0, None
+    verb: Phrase | None = None
+    has_substance = False
+    for at, phrase in enumerate(phrases):
+        if phrase.kind == Kind.BREAK:
+            last_break = at if verb and has_substance else None
+        elif phrase.kind == Kind.VERB:
+            if verb and last_break is not None and not _completes(verb, phrases[start:last_break], phrase):
+                clauses.append(phrases[start:last_break])
+                start, has_substance = last_break + 1, at > last_break + 1
+            verb, last_break = phrase, None
+        elif phrase.kind in _SUBSTANCE:
+            has_substance = True
+    return [*clauses, phrases[start:]]
+
+
+def _completes(verb: Phrase, clause: list[Phrase], next_verb: Phrase) -> bool:
+    """Whether the next verb ends the same action, as in "take 100 USDC and buy ETH" or "卖掉1 ETH，换成USDC"."""
+    if verb.value not in ("sell", "spend", "take") or next_verb.value not in ("swap", "buy", "get", "stake", "deposit"):
+        return False
+    return sum(phrase.kind in _SUBSTANCE for phrase in clause) == 1
+
+
+def _check_steps(steps: list[Fields]) -> None:
+    seen = set()
+    touched: set[str | None] = set()
+    for step in steps:
+        action, amount, asset = step["action_type"], step.get("amount"), step.get("asset_in")
+        if amount == "0":
+            raise ValetkeyError(Code.INVALID_INTENT, "The amount is 0.", "Give an amount above zero.")
+        if amount and amount != ALL and is_share(amount) and asset in touched:
+            raise ask(f"Is {amount} of the {asset} before the earlier steps, or after them?", "Give a number.")
+        # Said twice, it may be a correction or a slip of the keyboard.
+        key = (action, asset, step.get("asset_out"), step.get("recipient"), step.get("target_protocol"))
+        if (*key, step.get("reference")) in seen:
+            raise ask(f"The request has two like steps to {action}. Are both meant?", "Give one total.")
+        seen.add((*key, step.get("reference")))
+        touched.update((asset, step.get("asset_out")) if asset and action != "approve" else ())
+
+
+def _apply_slippage(steps: list[Fields], slippages: list[tuple[Fields, float]]) -> None:
+    if not slippages:
+        return
+    trades = [step for step in steps if step["action_type"] in ("swap", "rebalance")]
+    for step, slippage in slippages:
+        is_trade = any(step is trade for trade in trades)
+        if not is_trade and (not trades or len(slippages) > 1):
+            raise ask("Slippage is for a swap. Is this one?")
+        # One figure, given last, bounds every trade.
+        for trade in [step] if is_trade and (len(slippages) > 1 or step is not steps[-1]) else trades:
+            trade["constraints"] = {"slippage": slippage}
+
+
+def _apply_whole(whole: Clause, intent: Fields, steps: list[Fields], now: datetime | None) -> None:
+    for network in whole.find(Kind.NETWORK):
+        if network.marker not in (None, "on", "in", "with", "from", "at"):
+            raise ask(f"Funds cannot be moved to {shown(network.value)} from another network. Where are they now?")
+    if chain := whole.take_one(Kind.NETWORK):
+        for fields in (intent, *steps):
+            fields["chain"] = chain
+    if seconds := whole.take_one(Kind.DEADLINE):
+        if "when" in intent:
+            raise ask("A schedule has no deadline. When should it run?")
+        intent.setdefault("constraints", {})["deadline"] = int(now.timestamp() if now else time.time()) + seconds
+    if gas := whole.take_one(Kind.GAS):
+        intent.setdefault("constraints", {})["max_gas"] = gas
+
+
+def _is_dca(phrases: list[Phrase]) -> bool:
+    return any(phrase.kind == Kind.VERB and phrase.value == "dca" for phrase in phrases)
+
+
+def _when(phrases: list[Phrase], steps: list[Fields], clauses: int, now: datetime | None) -> When | None:
+    times = [phrase for phrase in phrases if phrase.kind == Kind.TIME]
+    openers = {phrase.value for phrase in phrases if phrase.kind == Kind.OPENER}
+    facts = [phrase.value for phrase in times]
+    for phrase in times:
+        if phrase.marker == "for" and not openers:
+            raise refuse("time", f"for {phrase.text}")
+    if times and any(phrase.kind == Kind.NOW for phrase in phrases):
+        if facts != [{"days_ahead": 0}] and not any("starting" in fact for fact in facts):
+            raise ask("Should it be done now, or later?", REASONS["time"][1])
+        facts.append({"days_ahead": 0})
+    when = when_of(facts, now) if facts else None
+    if ("recurring" in openers or _is_dca(phrases)) and not (when and (when.every or when.cron)):
+        raise ask("How often?", REASONS["time"][1])
+    if openers and not when:
+        raise ask("When?", REASONS["time"][1])
+    if when and not _covers_all(phrases, steps, clauses):
+        raise ask("Is that time for every step?", "Put it first, or make one request for each time.")
+    return when
+
+
+def _covers_all(phrases: list[Phrase], steps: list[Fields], clauses: int) -> bool:
+    if len(steps) == 1:
+        # In "send 5 USDC to bob, and again tomorrow" or "…and every friday", the time adds to a payment made now.
+        joins = [at for at, phrase in enumerate(phrases) if phrase.kind == Kind.BREAK and phrase.value != "comma"]
+        return not any(
+            phrase.kind == Kind.TIME and phrases[at - 1].kind == Kind.BREAK and at - 1 in joins[-1:] and at > 1
+            and not any(later.kind in _SUBSTANCE for later in phrases[at:])
+            for at, phrase in enumerate(phrases)
+        )  # fmt: skip
+    substance = [at for at, phrase in enumerate(phrases) if phrase.kind in _SUBSTANCE]
+    times = [at for at, phrase in enumerate(phrases) if phrase.kind == Kind.TIME]
+    if not substance:
+        raise unrecognised()
+    if times[-1] < substance[0]:
+        return True
+    is_one_flow = clauses == 1 or all(step.get("amount") == RECEIVED for step in steps[1:])
+    return is_one_flow and times[0] > substance[-1]
