@@ -1,4 +1,4 @@
-//! The entry points, and who may use them. There is no upgrade, and no execution from outside.
+//! The entry points, and who may use them. There is no execution from outside (SNIP-9).
 
 #[starknet::contract(account)]
 mod ValetAccount {
@@ -6,10 +6,13 @@ mod ValetAccount {
     use core::ecdsa::check_ecdsa_signature;
     use core::num::traits::Zero;
     use starknet::account::Call;
-    use starknet::{ContractAddress, TxInfo, VALIDATED, get_execution_info};
+    use starknet::syscalls::replace_class_syscall;
+    use starknet::{
+        ClassHash, ContractAddress, SyscallResultTrait, TxInfo, VALIDATED, get_execution_info,
+    };
     use crate::calls::{self, BatchTrait};
     use crate::events::{self, DenylistChanged, KeyChanged, PasskeyChanged, Voided, emit};
-    use crate::interface::{IAccount, IValetAccount, Limits, Passkey, Sight, Standing};
+    use crate::interface::{IAccount, IValetAccount, Limits, Passkey, Standing};
     use crate::keys::{self, KeyTrait};
     use crate::store::{self, SetTrait};
     use crate::{denylist, errors, passkeys, session};
@@ -27,12 +30,6 @@ mod ValetAccount {
     enum Event {
         #[flat]
         Account: events::Event,
-    }
-
-    #[constructor]
-    fn constructor(ref self: ContractState, owner: felt252) {
-        store::write(store::OWNER, owner);
-        store::write(store::FIRST_BLOCK, starknet::get_block_number().into());
     }
 
     #[abi(embed_v0)]
@@ -82,13 +79,6 @@ mod ValetAccount {
         }
 
         fn __validate_declare__(self: @ContractState, class_hash: felt252) -> felt252 {
-            check_owner(starknet::get_tx_info());
-            VALIDATED
-        }
-
-        fn __validate_deploy__(
-            self: @ContractState, class_hash: felt252, salt: felt252, owner: felt252,
-        ) -> felt252 {
             check_owner(starknet::get_tx_info());
             VALIDATED
         }
@@ -144,7 +134,16 @@ mod ValetAccount {
             owner_only();
             keys::revoke_all();
             passkeys::void_all();
+            if store::read(store::FIRST_BLOCK) == 0 {
+                store::write(store::FIRST_BLOCK, starknet::get_block_number().into());
+            }
             emit(events::Event::Reset(Voided {}));
+        }
+
+        fn upgrade(ref self: ContractState, class_hash: ClassHash) {
+            owner_only();
+            assert(starknet::get_tx_info().signature.len() == 2, errors::OWNER_ONLY);
+            replace_class_syscall(class_hash).unwrap_syscall();
         }
 
         fn add_passkey(ref self: ContractState, passkey: Passkey) {
@@ -177,22 +176,10 @@ mod ValetAccount {
             Some((limits, key.standing(tokens.span())))
         }
 
-        fn look(
-            self: @ContractState,
-            holdings: Span<(ContractAddress, ContractAddress)>,
-            key: felt252,
-            tokens: Span<ContractAddress>,
-        ) -> Sight {
-            let mut balances = array![];
-            for (token, holder) in holdings {
-                balances.append(calls::balance(*token, *holder));
-            }
-            let standing = match keys::find(store::header(), key) {
-                Some(key) => Some(key.standing(tokens)),
-                None => None,
-            };
-            let block = starknet::get_block_info();
-            Sight { block: block.block_number, time: block.block_timestamp, balances, standing }
+        fn standing(
+            self: @ContractState, key: felt252, tokens: Span<ContractAddress>,
+        ) -> Option<Standing> {
+            Some(keys::find(store::header(), key)?.standing(tokens))
         }
 
         fn denylist(self: @ContractState) -> Array<felt252> {

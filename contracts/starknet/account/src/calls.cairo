@@ -52,10 +52,10 @@ pub impl BatchImpl of BatchTrait {
     /// Runs one of the batch's calls, in their order, and records it if it is a transfer.
     #[inline(never)]
     fn run(ref self: Batch, call: @Call, key: felt252) -> Span<felt252> {
-        let id = match self.row_ids.pop_front() {
-            Some(id) => *id,
-            None => self.id,
-        };
+        let mut id = self.id;
+        if let Some(own) = self.row_ids.pop_front() && *own != 0 {
+            id = *own;
+        }
         let result = invoke(call);
         if *call.selector == TRANSFER && let Some((to, amount)) = decode(call) {
             emit(Event::Paid(Paid { id, key, token: *call.to, to, amount }));
@@ -95,7 +95,7 @@ pub fn invoke(call: @Call) -> Span<felt252> {
     }
 }
 
-/// Older tokens have only the camel-case name.
+/// Older tokens have only the camel-case name, and newer ones may have only the other.
 #[inline(never)]
 pub fn balance(token: ContractAddress, holder: ContractAddress) -> u256 {
     let arguments = array![holder.into()].span();

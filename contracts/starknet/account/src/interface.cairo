@@ -7,8 +7,8 @@
 //!
 //! A batch may start with a label: a call to the account's own `label`, which is read and not run.
 
-use starknet::ContractAddress;
 use starknet::account::Call;
+use starknet::{ClassHash, ContractAddress};
 
 /// At most `amount` in any span of `window` seconds. A window is from 1 minute to 366 days.
 #[derive(Copy, Drop, Serde, Default)]
@@ -82,15 +82,6 @@ pub struct Standing {
     pub caps: Array<Meter>,
 }
 
-/// What one block shows. `standing` is `None` for a key that is not granted.
-#[derive(Drop, Serde)]
-pub struct Sight {
-    pub block: u64,
-    pub time: u64,
-    pub balances: Array<u256>,
-    pub standing: Option<Standing>,
-}
-
 /// A P-256 public key. The account knows a passkey by its `x`.
 #[derive(Copy, Drop, Serde)]
 pub struct Passkey {
@@ -121,17 +112,17 @@ pub struct Assertion {
 pub trait IAccount<T> {
     fn __validate__(ref self: T, calls: Array<Call>) -> felt252;
     fn __execute__(ref self: T, calls: Array<Call>) -> Array<Span<felt252>>;
-    /// This and the next two accept the owner's Stark key alone.
+    /// This and the next accept the owner's Stark key alone.
     fn is_valid_signature(self: @T, hash: felt252, signature: Array<felt252>) -> felt252;
     fn __validate_declare__(self: @T, class_hash: felt252) -> felt252;
-    fn __validate_deploy__(self: @T, class_hash: felt252, salt: felt252, owner: felt252) -> felt252;
     fn supports_interface(self: @T, interface_id: felt252) -> bool;
 }
 
 #[starknet::interface]
 pub trait IValetAccount<T> {
     /// A `deadline` of zero means none. `id` is the batch's payment id. `row_ids` is empty, or
-    /// has a payment id for each call that follows. Anywhere but first in a batch, it is refused.
+    /// has one for each call that follows, where zero stands for `id`. Anywhere but first in a
+    /// batch, a label is refused.
     fn label(self: @T, deadline: u64, id: felt252, row_ids: Span<felt252>);
 
     // The owner, by a call from the account to itself.
@@ -144,8 +135,10 @@ pub trait IValetAccount<T> {
     fn revoke(ref self: T, key: felt252);
     fn revoke_all(ref self: T);
     fn set_denied(ref self: T, who: ContractAddress, denied: bool);
-    /// Voids all keys and passkeys.
+    /// Voids all keys and passkeys. Goes with every change into this class, and out of it.
     fn reset(ref self: T);
+    /// Changes the account's class. Only the owner's Stark key may, and no passkey.
+    fn upgrade(ref self: T, class_hash: ClassHash);
     fn add_passkey(ref self: T, passkey: Passkey);
     fn remove_passkey(ref self: T, x: u256);
 
@@ -155,13 +148,8 @@ pub trait IValetAccount<T> {
     fn keys(self: @T) -> Array<felt252>;
     /// The meters of the caps are in the order of the limits' own.
     fn key(self: @T, key: felt252) -> Option<(Limits, Standing)>;
-    /// The balance of each (token, holder), and the key's standing with its caps of `tokens`.
-    fn look(
-        self: @T,
-        holdings: Span<(ContractAddress, ContractAddress)>,
-        key: felt252,
-        tokens: Span<ContractAddress>,
-    ) -> Sight;
+    /// With the key's caps of `tokens`. `None` for a key that is not granted.
+    fn standing(self: @T, key: felt252, tokens: Span<ContractAddress>) -> Option<Standing>;
     fn denylist(self: @T) -> Array<felt252>;
     fn passkeys(self: @T) -> Array<Passkey>;
     /// Rises with each transaction that a passkey signed, and never falls.

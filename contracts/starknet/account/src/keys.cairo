@@ -10,7 +10,7 @@ use crate::meter;
 
 const MOST_KEYS: u32 = 256;
 const MOST_CAPS: u32 = 32;
-const MOST_RECIPIENTS: u32 = 512;
+const MOST_RECIPIENTS: u32 = 256;
 const MOST_RULES: u32 = 128;
 const MOST_FELTS: u32 = 1500;
 const LAST_SECOND: u64 = 0xffffffffff;
@@ -192,7 +192,7 @@ fn put(header: Header, public_key: felt252, grant: felt252, limits: Limits) {
         store::write(slot('recipient', terms, (*recipient).into()), 1);
     }
     for rule in rules {
-        check_rule(*rule);
+        check_rule(*rule, is_watched(*rule.target, limits));
     }
 }
 
@@ -212,13 +212,40 @@ const NO_RULE_FOR: [felt252; 14] = [
     selector!("execute_from_outside"), selector!("execute_from_outside_v2"),
 ];
 
-fn check_rule(rule: Rule) {
-    check_address(rule.target);
-    let mut is_refused = rule.target == STRK || rule.position == STRK;
-    for selector in NO_RULE_FOR.span() {
-        is_refused = is_refused || rule.selector == *selector;
+/// All that a rule may open on a watched token: a vault's functions. Any other might move the
+/// token later, or give an allowance.
+const TOKEN_FUNCTIONS: [felt252; 4] = [
+    selector!("deposit"), selector!("mint"), selector!("withdraw"), selector!("redeem"),
+];
+
+fn is_watched(token: ContractAddress, limits: Limits) -> bool {
+    let mut found = token == STRK;
+    for cap in limits.caps {
+        found = found || *cap.token == token;
     }
-    if is_refused {
+    for rule in limits.rules {
+        found = found || *rule.position == token;
+    }
+    found
+}
+
+#[inline(never)]
+fn has(selectors: Span<felt252>, wanted: felt252) -> bool {
+    for selector in selectors {
+        if *selector == wanted {
+            return true;
+        }
+    }
+    false
+}
+
+fn check_rule(rule: Rule, target_is_watched: bool) {
+    let opens = if target_is_watched {
+        has(TOKEN_FUNCTIONS.span(), rule.selector)
+    } else {
+        !has(NO_RULE_FOR.span(), rule.selector)
+    };
+    if !opens || rule.target == get_contract_address() || rule.position == STRK {
         refuse(errors::RULE_REFUSED, rule.target.into());
     }
     for pin in rule.pins {

@@ -1,5 +1,8 @@
 //! A Starknet account whose session keys spend only what the owner allows. Unaudited.
 //!
+//! It has no constructor. An address starts as OpenZeppelin's standard account, which can declare
+//! this class and then change into it. The owner's key stays where that account stored it.
+//!
 //! It assumes that:
 //! - a token with a cap reports balances truthfully. One that lies can lose only itself;
 //! - the sequencer takes a transaction only if the account's STRK covers all its resource bounds;

@@ -126,8 +126,15 @@ pub fn set_rate(at: felt252, rate: Rate, now: u64) {
     }
     let state = load_under(at, rate, now).unbox();
     let left = rate.amount.saturating_sub(state.open + state.closed);
-    let closes_at = core::cmp::min(state.closes_at, now + (rate.window.into() + 3) / 4);
-    save(at, left, state.open, state.last_spend, closes_at);
+    // The open bucket is kept even if this window has freed it, in case a longer one comes back.
+    let (old_left, _, _) = read_packed(at);
+    let (room, _, _) = read_packed(at + 1);
+    let closes_at = if state.open == 0 {
+        0
+    } else {
+        core::cmp::min(state.closes_at, now + (rate.window.into() + 3) / 4)
+    };
+    save(at, left, room - old_left, state.last_spend, closes_at);
     write_packed(at + 2, rate.amount, rate.window.into(), 0);
 }
 

@@ -78,16 +78,14 @@ pub fn execute(
     let (mut rest, mut results) = (batch, array![]);
     for call in batch.calls {
         results.append(rest.run(call, public_key));
-        let position = positions.pop_front().unwrap();
-        if !is_plain {
-            tallies = measure(tallies, account, position);
-        }
+        tallies = measure(tallies, account, positions.pop_front().unwrap());
     }
     if !is_plain {
         clear_allowances(batch.calls);
+        tallies = measure(tallies, account, Zero::zero());
     }
 
-    for tally in measure(tallies, account, Zero::zero()) {
+    for tally in tallies {
         let Tally { token, transferred, decoded, fallen, balance, .. } = *tally;
         if fallen > decoded {
             charge(key, token, fallen - decoded, now);

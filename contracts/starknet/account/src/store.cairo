@@ -5,7 +5,7 @@ use starknet::SyscallResultTrait;
 use starknet::storage_access::{storage_address_from_base, storage_base_address_from_felt252};
 use starknet::syscalls::{storage_read_syscall, storage_write_syscall};
 
-pub const OWNER: felt252 = selector!("owner");
+pub const OWNER: felt252 = selector!("Account_public_key");
 pub const FIRST_BLOCK: felt252 = selector!("first_block");
 const HEADER: felt252 = selector!("header");
 

@@ -1,0 +1,244 @@
+"""Rehearsing a transaction on the node, and pricing it. One round trip, once the account's nonce is known.
+
+The node runs three transactions in a row: one that reads balances and the key's standing, the request, and one that
+reads the balances again. None is signed, so validation is skipped, and its gas is added here.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from valetkey.chains.protocol import Actor, Head, Holding, Nonces, Request, Simulation, Unsigned
+from valetkey.chains.rpc import RpcError
+from valetkey.chains.starknet.calldata import Message, as_message, calls_in, encode, labelled, message
+from valetkey.chains.starknet.classes import artifact
+from valetkey.chains.starknet.fees import MOST_L2_GAS, RESERVE, TRIAL, Bounds, Gas
+from valetkey.chains.starknet.felts import from_hex
+from valetkey.chains.starknet.node import EXECUTION_ERROR, NEWEST, Node
+from valetkey.chains.starknet.reverts import refusal_from, text_of
+from valetkey.chains.starknet.tokens import Tokens, balance_from
+from valetkey.chains.starknet.transactions import as_query, invocation
+from valetkey.chains.starknet.views import standing_from
+from valetkey.core.calls import Call, Invoke, Transfer
+from valetkey.core.errors import Code, ValetkeyError
+from valetkey.core.limits import Limit, Refusal, Standing
+from valetkey.core.text import printable
+
+MOST_CALLDATA = 4_990
+"""The sequencer takes 5,000 felts, the signature included."""
+_VALIDATION_GAS = 200_000
+_VALIDATION_GAS_PER_FELT = 2_000
+_KEY_VALIDATION_GAS = 200_000
+_METER_GAS = 400_000
+"""What a rolling limit needs beyond its quick path, when it opens a new bucket."""
+_FRESH_SLOT_GAS = 402_000
+_SPARE_DATA_GAS = 768
+_BUMP_ROOM = 3
+_URGENT_BUMP_ROOM = 20
+_TRIES = 8
+
+
+@dataclass(frozen=True, slots=True)
+class _Rehearsal:
+    messages: Sequence[Message]
+    head: Head
+    nonces: Nonces
+    refusal: Refusal | None
+    used: Gas
+    going: Gas
+    before: dict[Holding, int]
+    after: dict[Holding, int]
+    standing: Standing | None
+
+
+class Simulator:
+    def __init__(self, node: Node, account: str, tokens: Tokens) -> None:
+        self._node = node
+        self._account = account
+        self._tokens = tokens
+        self._strk = (node.network.fee_token.address, account)
+        # What the next simulation expects. Its own request reads both again.
+        self._nonce: int | None = None
+        self._class: int | None = None
+
+    def expect_nonce(self, nonce: int) -> None:
+        self._nonce = nonce
+
+    async def simulate(self, request: Request) -> Simulation:
+        seen = await self._rehearse(request)
+        bounds = self._bounds(request, seen)
+        kept = 0 if request.actor.is_owner else RESERVE
+        first = request.calls[0]
+        sweeps_fees = request.sweep and isinstance(first, Transfer) and first.token == self._strk[0]
+        if sweeps_fees and isinstance(first, Transfer):
+            # A key's first try is refused for the reserve, and may then have used less gas than it will.
+            units = min(first.units, max(seen.before[self._strk] - kept - bounds.most_fee, 1))
+            request = replace(request, calls=[first.replace(units=units)])
+            seen = await self._rehearse(request)
+        fee, refusal = bounds.most_fee, seen.refusal
+        funds = max(seen.after[self._strk] - kept, 0)
+        if seen.standing and not refusal and fee > seen.standing.gas.left:
+            refusal = Refusal("gas budget exceeded", Limit.GAS)
+        if seen.standing:
+            funds = min(funds, seen.standing.gas.left)
+        # A bump past the funds could never be mined.
+        fee_limit = max(fee, min(fee * (_URGENT_BUMP_ROOM if request.urgent else _BUMP_ROOM), funds))
+        return Simulation(
+            calls_in(self._account, encode(seen.messages)), self._invocation(seen.messages, bounds), refusal,
+            seen.head.number, seen.head.timestamp, seen.nonces, seen.before, seen.after, seen.standing,
+            gas=bounds.amounts.l2, fee=fee, fee_limit=fee_limit, fee_funds=funds,
+        )  # fmt: skip
+
+    async def no_op(self, actor: Actor) -> Unsigned:
+        amounts = gas_limits(Gas(0, 800_000, 128), [], actor)
+        return self._invocation([], Bounds.at(amounts, await self._node.prices(), keeps_reserve=not actor.is_owner))
+
+    def _bounds(self, request: Request, seen: _Rehearsal) -> Bounds:
+        used = seen.used
+        if seen.refusal:
+            # It may be sent all the same, and be mined when the limit no longer refuses it.
+            used = Gas(used.l1, max(used.l2, _gas_guess(request.calls)), used.data + 256 * len(request.calls))
+        meters = len(seen.standing.caps) + bool(seen.standing.sends) if seen.standing else 0
+        amounts = gas_limits(used, seen.messages, request.actor, meters)
+        bounds = Bounds.at(amounts._replace(l2=min(amounts.l2, MOST_L2_GAS)), seen.going, not request.actor.is_owner)
+        # The sequencer orders by tip, and a thief's transaction may be waiting for the same nonce.
+        return replace(bounds, tip=seen.going.l2) if request.urgent else bounds
+
+    async def _rehearse(self, request: Request) -> _Rehearsal:
+        holdings = list(dict.fromkeys([*request.watch, self._strk]))
+        for attempt in range(_TRIES):
+            if self._nonce is None or self._class is None:
+                await self._read_account()
+            assert self._nonce is not None
+            nonce, class_hash = self._nonce, self._class
+            messages, views = self._messages(request), [self._tokens.balance_message(each) for each in holdings]
+            # While other transactions land, the nonce moves between two requests. A wrong guess costs the node little.
+            guesses = range(nonce, nonce + (3 if attempt else 1))
+            _, head, nonces, *runs = await asyncio.gather(
+                self._node.rpc.check_chain_id(),
+                self._node.head(),
+                self._read_account(),
+                *(self._run(request, messages, views, guess) for guess in guesses),
+            )
+            run = next((run for run in runs if run), None)
+            if run is None or class_hash != self._class:
+                continue
+            if "revert_reason" not in _execution(run[0]):
+                return self._read(request, messages, holdings, run, head, nonces)
+            # Raises for a token that gives no balance, and learns the spelling of one that does.
+            await self._tokens.balances(holdings)
+        raise ValetkeyError(
+            Code.NONCE_CONFLICT, "The account kept changing while the transaction was simulated.", "Try again."
+        )
+
+    async def _read_account(self) -> Nonces:
+        nonces, self._class = await asyncio.gather(self._node.nonces(self._account), self._node.class_at(self._account))
+        self._nonce = nonces.pending
+        if self._class is None:
+            raise self._not_set_up()
+        return nonces
+
+    @property
+    def _is_ours(self) -> bool:
+        return self._class == artifact("ValetAccount").class_hash
+
+    def _messages(self, request: Request) -> list[Message]:
+        if self._is_ours:
+            messages = labelled(self._account, request.calls, request.payment_id, request.deadline)
+        else:
+            # A closed account is a plain one, whose owner can still move funds.
+            messages = [as_message(call) for call in request.calls]
+            if request.deadline or any(each.to == int(self._account, 16) for each in messages):
+                self._class = None
+                raise self._not_set_up()
+        if len(encode(messages)) > MOST_CALLDATA:
+            raise ValetkeyError(
+                Code.INVALID_INPUT, f"The calls do not fit in one Starknet transaction of {MOST_CALLDATA} felts."
+            )
+        return messages
+
+    async def _run(
+        self, request: Request, messages: Sequence[Message], views: Sequence[Message], nonce: int
+    ) -> list[dict[str, Any]] | None:
+        """None if the nonce is not the account's."""
+        first_views = list(views)
+        if self._is_ours and not request.actor.is_owner:
+            tokens = [int(token, 16) for token in self._own_tokens(request)]
+            key = int(request.actor.public_key, 16)
+            first_views.append(message(self._account, "standing", key, len(tokens), *tokens))
+        queries = [
+            as_query(self._invocation(first_views, TRIAL), nonce),
+            as_query(self._invocation(messages, TRIAL), nonce + 1, request.actor),
+            as_query(self._invocation(views, TRIAL), nonce + 2),
+        ]
+        try:
+            run: list[dict[str, Any]] = await self._node.ask(
+                "starknet_simulateTransactions", NEWEST, queries, ["SKIP_VALIDATE", "SKIP_FEE_CHARGE"]
+            )
+        except RpcError as error:
+            detail = text_of(error.data)
+            if "nonce" in (error.reason + detail).lower():
+                return None
+            if error.rpc_code != EXECUTION_ERROR:
+                raise
+            raise ValetkeyError(Code.REVERT, f"The node could not simulate it: {printable(detail)}.") from None
+        return run
+
+    def _read(
+        self,
+        request: Request,
+        messages: Sequence[Message],
+        holdings: Sequence[Holding],
+        run: Sequence[dict[str, Any]],
+        head: Head,
+        nonces: Nonces,
+    ) -> _Rehearsal:
+        first, last = ([from_hex(call["result"]) for call in _execution(run[n]).get("calls", ())] for n in (0, 2))
+        before, after = (_balances(holdings, answers) for answers in (first, last))
+        standing = standing_from(first[-1], self._own_tokens(request)) if len(first) > len(holdings) else None
+        used, going = (Gas.of_estimate(run[1]["fee_estimation"], what) for what in ("consumed", "price"))
+        reason = _execution(run[1]).get("revert_reason")
+        refusal = None if reason is None else refusal_from(reason, self._account)
+        if not request.actor.is_owner and standing is None:
+            refusal, after = Refusal("the key is not granted", Limit.KEY), before
+        elif not request.actor.is_owner and used.l1 and not refusal:
+            refusal = Refusal("a session key cannot send a message to Ethereum")
+        elif used.l2 * 9 // 8 > MOST_L2_GAS:
+            refusal = Refusal("it needs more gas than one transaction may use")
+        return _Rehearsal(messages, head, nonces, refusal, used, going, before, after, standing)
+
+    def _own_tokens(self, request: Request) -> list[str]:
+        return [token for token, holder in dict.fromkeys(request.watch) if holder == self._account]
+
+    def _invocation(self, messages: Sequence[Message], bounds: Bounds) -> Unsigned:
+        return invocation(self._node.network.chain_id, self._account, messages, bounds)
+
+    def _not_set_up(self) -> ValetkeyError:
+        name = self._node.network.name
+        return ValetkeyError(
+            Code.NOT_SET_UP, f"The account is not set up on {name}.", f"Run `valetkey init --network {name}`."
+        )
+
+
+def gas_limits(used: Gas, messages: Sequence[Message], actor: Actor, meters: int = 0) -> Gas:
+    """Adds validation, and room for what can change before it is mined: a bucket closes, a balance falls to zero."""
+    validation = _VALIDATION_GAS + _VALIDATION_GAS_PER_FELT * len(encode(messages))
+    if not actor.is_owner:
+        validation += _KEY_VALIDATION_GAS + _METER_GAS
+    l2 = used.l2 * 17 // 16 + validation + meters * _METER_GAS + _FRESH_SLOT_GAS
+    return Gas(used.l1 * 9 // 8, l2, used.data * 9 // 8 + _SPARE_DATA_GAS)
+
+
+def _gas_guess(calls: Sequence[Call]) -> int:
+    return 1_000_000 + sum(5_000_000 if isinstance(call, Invoke) else 1_500_000 for call in calls)
+
+
+def _execution(simulated: dict[str, Any]) -> dict[str, Any]:
+    execution: dict[str, Any] = simulated["transaction_trace"]["execute_invocation"]
+    return execution
+
+
+def _balances(holdings: Sequence[Holding], answers: Sequence[Sequence[int]]) -> dict[Holding, int]:
+    found = dict(zip(holdings, answers, strict=False))
+    return {holding: balance_from(holding[0], found.get(holding, ())) for holding in holdings}
