@@ -30,11 +30,10 @@ abstract contract AccountState is IValetAccount {
         Name name;
     }
 
-    /// Keep this account's slots apart from those of any other code that the address delegates to: "valetkey".
+    /// In transient storage: "valetkey".
     uint256 private constant LOCK_SLOT = 0x76616c65746b6579;
-    uint256 private constant CAP_TAG = 0x76616c65746b << 208;
 
-    // These six share one slot, which every payment reads.
+    // These six share one slot, which every payment reads. `Payments` relies on the order of the first two.
     /// Keys are stored under it, so that raising it revokes them all.
     uint40 internal _epoch;
     bool internal _hasDenylist;
@@ -83,7 +82,7 @@ abstract contract AccountState is IValetAccount {
 
     /// A mapping from epoch, key and token, in one hash where Solidity would take three.
     function _cap(address key, address token) internal view returns (Gauge storage cap) {
-        uint256 seat = CAP_TAG | uint256(_epoch) << 160 | uint160(key);
+        uint256 seat = uint256(_epoch) << 216 | uint160(key);
         uint256 tokenWord = uint160(token);
         assembly ("memory-safe") {
             mstore(0, tokenWord)

@@ -2,17 +2,19 @@
 pragma solidity ^0.8.29;
 
 import {EnumerableSet} from "@openzeppelin/contracts/utils/structs/EnumerableSet.sol";
+import {Batches} from "./Batches.sol";
 import {Cap, KeyView, Limits, Meter, Rate, Rule, Size, Standing} from "./IValetAccount.sol";
-import {Spending} from "./Spending.sol";
+import {Payments} from "./Payments.sol";
 import {Blob} from "./lib/Blob.sol";
 import {Gauge, Gauges} from "./lib/Gauge.sol";
+import {PackedRule, Packing} from "./lib/PackedRule.sol";
 import {Rules} from "./lib/Rules.sol";
 import {requireAtMost} from "./lib/Sizes.sol";
 import {TermFields, Terms} from "./lib/Terms.sol";
 import {Tally, Watch} from "./lib/Watch.sol";
 
 /// How the owner grants, changes and revokes session keys, and how anyone reads them.
-abstract contract Grants is Spending {
+abstract contract Grants is Payments, Batches {
     using EnumerableSet for EnumerableSet.AddressSet;
 
     uint256 private constant MAX_KEYS = 256;
@@ -115,7 +117,8 @@ abstract contract Grants is Spending {
         if (limits.gas.window != 0) record.gas.set(terms, limits.gas, record.firstVersion);
         _setCaps(key, terms, limits.caps);
         _setRules(record, limits.rules);
-        _topUp(key, record.gas, float);
+        // A key with code could refuse the float, and so block its own adjustment. It can still call `refill`.
+        if (key.code.length == 0) _topUp(key, record.gas, float);
     }
 
     /// A changed list gets a new version, which voids the old entries at no cost.
@@ -144,13 +147,12 @@ abstract contract Grants is Spending {
     }
 
     /// Checks the rules as they were stored, which is how a batch will read them.
-    function _setRules(Key storage record, Rule[] calldata given) private {
-        record.rules = Rules.write(given);
-        Rule[] memory rules = Rules.read(record.rules);
-        Tally[] memory watched = Watch.open(record.tokens, rules);
-        for (uint256 i; i < rules.length; ++i) {
-            (bool isWatched,) = Watch.find(watched, rules[i].target);
-            Rules.check(rules[i], isWatched);
+    function _setRules(Key storage record, Rule[] calldata rules) private {
+        record.rules = Packing.write(rules);
+        PackedRule first = Packing.open(record.rules);
+        Tally[] memory watched = Watch.open(record.tokens, first);
+        for (PackedRule rule = first; rule.exists(); rule = rule.next()) {
+            Rules.check(rule, Watch.has(watched, rule.target()));
         }
     }
 
@@ -161,7 +163,7 @@ abstract contract Grants is Spending {
         (limits.name, limits.validFrom, limits.validUntil) = (record.name.read(), record.validFrom, record.validUntil);
         found.sends = _readInto(limits.sends, record.sends);
         found.gas = _readInto(limits.gas, record.gas);
-        limits.rules = Rules.read(record.rules);
+        limits.rules = Packing.open(record.rules).unpack();
         limits.recipients = Blob.readAddresses(record.recipients);
         uint256 count = record.tokens.length;
         (limits.caps, found.caps) = (new Cap[](count), new Meter[](count));

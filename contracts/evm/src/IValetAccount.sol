@@ -220,7 +220,8 @@ interface IValetAccount {
 
     // The owner.
 
-    /// Also tops the key's balance up towards `float`, as `refill` does. Refused for a key that is granted already.
+    /// Also tops the key's balance up towards `float` as `refill` does, unless the key has code.
+    /// Refused for a key that is granted already.
     function grant(address key, Limits calldata limits, uint256 float) external;
     /// Replaces the limits, remembers what was spent, and tops up as `grant` does.
     function adjust(address key, Limits calldata limits, uint256 float) external;

@@ -12,14 +12,8 @@ import {Passkeys} from "./Passkeys.sol";
 /// The code that an owner's address delegates to under EIP-7702. It has no proxy, no upgrade hook and no state of its
 /// own. It is unaudited. docs/contract-evm.md states what it promises and what it assumes.
 ///
-/// Storage starts at the ERC-7201 slot of "valetkey.account".
-contract ValetAccount layout at 0x8d43ac5a59b22b613f1aa3e5025c9877cbaf949a1a2c291aada1d56724aeb800
-    is
-    Grants,
-    Passkeys,
-    IERC1271,
-    IERC165
-{
+/// Storage starts at the slot that spells "valetkey\0", apart from that of any other code that the address may run.
+contract ValetAccount layout at 0x76616c65746b657900 is Grants, Passkeys, IERC1271, IERC165 {
     /// As a plain address does, the account accepts any call that it does not know, and any coin with it.
     /// A token's receive hook gets the answer that it wants: its own selector.
     fallback(bytes calldata) external payable returns (bytes memory answer) {

@@ -24,18 +24,19 @@ library Blob {
         }
     }
 
+    /// A word of zeros follows the data in memory.
     function read(address blob) internal view returns (bytes memory data) {
-        if (blob == address(0)) return data;
-        data = new bytes(blob.code.length - 1);
+        uint256 size = blob == address(0) ? 0 : blob.code.length - 1;
+        data = new bytes(size + 32);
         assembly ("memory-safe") {
-            extcodecopy(blob, add(data, 32), 1, mload(data))
+            mstore(data, size)
+            if size { extcodecopy(blob, add(data, 32), 1, size) }
         }
     }
 
     /// For a blob of addresses, one a word.
     function readAddresses(address blob) internal view returns (address[] memory list) {
         bytes memory data = read(blob);
-        if (data.length == 0) return list;
         assembly ("memory-safe") {
             list := data
             mstore(list, shr(5, mload(data)))

@@ -27,7 +27,7 @@ library Gauges {
 
     struct Spend {
         uint256 amount;
-        uint256 at;
+        uint256 time;
         uint256 freesAt;
     }
 
@@ -62,7 +62,7 @@ library Gauges {
             for (uint256 i; i < spends.length; ++i) {
                 Spend memory spend = spends[i];
                 if (spend.amount == 0) continue;
-                if (spend.at + window > block.timestamp) {
+                if (spend.time + window > block.timestamp) {
                     held += spend.amount;
                     continue;
                 }
@@ -77,7 +77,7 @@ library Gauges {
             Buckets buckets = BucketMath.EMPTY;
             for (uint256 i; i < spends.length; ++i) {
                 Spend memory spend = spends[i];
-                if (spend.amount != 0) (buckets,) = buckets.spend(window, spend.at, (spend.amount - 1) / unit + 1);
+                if (spend.amount != 0) (buckets,) = buckets.spend(window, spend.time, (spend.amount - 1) / unit + 1);
             }
             self.buckets = buckets;
             self.terms = ofKey.withRate(window, amount / unit, unit);
@@ -121,8 +121,8 @@ library Gauges {
         }
         unchecked {
             for (uint256 i; i < BucketMath.COUNT; ++i) {
-                (uint256 units, uint256 at) = self.buckets.read(terms.window(), i);
-                spends[i + 1] = Spend(units * terms.unit(), at, at + terms.window());
+                (uint256 units, uint256 time) = self.buckets.read(terms.window(), i);
+                spends[BucketMath.COUNT - i] = Spend(units * terms.unit(), time, time + terms.window());
             }
         }
     }
@@ -131,7 +131,7 @@ library Gauges {
         unchecked {
             self.shelved += uint176(spend.amount);
         }
-        self.shelvedSpentAt = uint40(spend.at);
+        self.shelvedSpentAt = uint40(spend.time);
         if (spend.freesAt > self.shelvedUntil) self.shelvedUntil = uint40(spend.freesAt);
     }
 }

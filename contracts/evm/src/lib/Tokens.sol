@@ -7,6 +7,7 @@ import {IValetAccount} from "../IValetAccount.sol";
 address constant NATIVE = address(0);
 bytes4 constant TRANSFER = 0xa9059cbb;
 bytes4 constant APPROVE = 0x095ea7b3;
+uint256 constant BALANCE_OF = 0x70a08231;
 
 /// The account's dealings with the native coin and with ERC-20 tokens, however loosely those keep the standard.
 library Tokens {
@@ -14,7 +15,7 @@ library Tokens {
         if (token == NATIVE) return address(this).balance;
         bool answered;
         assembly ("memory-safe") {
-            mstore(0, 0x70a08231) // balanceOf(address)
+            mstore(0, BALANCE_OF)
             mstore(32, address())
             answered := and(gt(returndatasize(), 31), staticcall(gas(), token, 28, 36, 0, 32))
             amount := mload(0)
@@ -27,7 +28,12 @@ library Tokens {
 
     function send(address token, address to, uint256 amount) internal {
         bool sent = token == NATIVE ? LowLevelCall.callNoReturn(to, amount, "") : _call(token, TRANSFER, to, amount);
-        if (!sent) revert IValetAccount.TransferFailed(token, to, LowLevelCall.returnData());
+        if (!sent) failTransfer(token, to);
+    }
+
+    /// For a transfer that has just reverted.
+    function failTransfer(address token, address to) internal pure {
+        revert IValetAccount.TransferFailed(token, to, LowLevelCall.returnData());
     }
 
     /// Goes by way of zero for a token that wants that.

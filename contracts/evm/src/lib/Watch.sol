@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.29;
 
-import {Rule} from "../IValetAccount.sol";
+import {PackedRule} from "./PackedRule.sol";
 import {NATIVE, Tokens} from "./Tokens.sol";
 
 /// One watched token's account of a batch.
@@ -18,29 +18,23 @@ struct Tally {
 
 /// The tokens whose balances a key's batch is measured by: those with a cap, and those that a rule names as a position.
 library Watch {
-    function open(address[] storage capped, Rule[] memory rules) internal view returns (Tally[] memory tallies) {
-        address[] memory tokens = new address[](capped.length + rules.length);
-        uint256 count;
-        for (; count < capped.length; ++count) {
-            tokens[count] = capped[count];
+    function open(address[] storage capped, PackedRule first) internal view returns (Tally[] memory tallies) {
+        for (uint256 i; i < capped.length; ++i) {
+            tallies = _with(tallies, capped[i]);
         }
-        for (uint256 i; i < rules.length; ++i) {
-            address position = rules[i].position;
-            if (position == NATIVE) continue;
-            uint256 j;
-            while (j < count && tokens[j] != position) ++j;
-            if (j == count) tokens[count++] = position;
-        }
-        tallies = new Tally[](count);
-        for (uint256 i; i < count; ++i) {
-            tallies[i].token = tokens[i];
+        for (PackedRule rule = first; rule.exists(); rule = rule.next()) {
+            address position = rule.position();
+            if (position != NATIVE && !has(tallies, position)) tallies = _with(tallies, position);
         }
     }
 
-    function find(Tally[] memory tallies, address token) internal pure returns (bool found, Tally memory tally) {
-        for (uint256 i; i < tallies.length; ++i) {
-            if (tallies[i].token == token) return (true, tallies[i]);
-        }
+    /// The number of tallies, if `token` has none.
+    function indexOf(Tally[] memory tallies, address token) internal pure returns (uint256 index) {
+        while (index < tallies.length && tallies[index].token != token) ++index;
+    }
+
+    function has(Tally[] memory tallies, address token) internal pure returns (bool) {
+        return indexOf(tallies, token) < tallies.length;
     }
 
     /// Adds each token's fall since it was last measured, except that of `position`, if there is one.
@@ -51,6 +45,20 @@ library Watch {
             bool free = position != NATIVE && tally.token == position;
             if (balance < tally.balance && !free) tally.fallen += tally.balance - balance;
             tally.balance = balance;
+        }
+    }
+
+    /// A new array would make a struct for each entry, only to drop all but the last.
+    function _with(Tally[] memory tallies, address token) private pure returns (Tally[] memory longer) {
+        Tally memory tally;
+        tally.token = token;
+        assembly ("memory-safe") {
+            longer := mload(0x40)
+            let size := shl(5, add(mload(tallies), 1))
+            mcopy(longer, tallies, size)
+            mstore(longer, shr(5, size))
+            mstore(add(longer, size), tally)
+            mstore(0x40, add(add(longer, size), 32))
         }
     }
 }
