@@ -177,7 +177,7 @@ def call(target, function, *arguments, value=0):
 
 def test_a_key_swaps_on_uniswap_for_the_account_alone(bench):
     router, swap = LOCAL.protocols["uniswap"]["router"], Function("exactInput((bytes,address,uint256,uint256))")
-    from_usdt = Pin(164, int(USDT, 16) << 96, mask=(2**160 - 1) << 96)
+    from_usdt = Pin(196, int(USDT, 16) << 96, mask=(2**160 - 1) << 96)
     pinned = rule(router, swap, Pin(4, 32), Pin(36, 128), bench.pin(68), from_usdt)
     key, _ = bench.grant("uniswap", also=[USDT], rules=(pinned,))
     hops = [unhex(token) for token in (USDT, USDC, DAI)]
@@ -212,7 +212,8 @@ def test_a_key_enters_and_leaves_a_vault_for_the_account_alone(bench):
     key, _ = bench.grant("vault", rules=rules)
 
     bench.run(key, call(USDC, APPROVE, vault, AMOUNT), call(vault, deposit, AMOUNT, me))
-    assert (shares := bench.held(vault)) > 0
+    shares = bench.held(vault)
+    assert shares > 0
     assert bench.refuses_arguments(key, call(vault, redeem, shares, key, me))
     bench.run(key, call(vault, redeem, shares, me, me))
     assert bench.held(vault) == 0
