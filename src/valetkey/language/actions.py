@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from valetkey.language.clauses import Clause, Fields, either
-from valetkey.language.payments import read_sends
+from valetkey.language.payments import read_sends, read_split
 from valetkey.language.positions import read_approval, read_entry, read_exit, read_revocation, read_wrapping
 from valetkey.language.refusals import ask, unrecognised
 from valetkey.language.trades import read_rebalance, read_swap
@@ -14,10 +14,11 @@ Reader = Callable[[Clause], list[Fields]]
 _READERS: dict[frozenset[str], Reader] = {
     frozenset(verbs.split("+")): reader
     for reader, combinations in (
-        (read_sends, "send give send+give"),
+        (read_sends, "send give send+give take+send take+give"),
+        (read_split, "split split+send"),
         (read_swap, "swap sell buy dca get spend sell+swap sell+buy sell+get spend+buy spend+swap spend+get swap+get"),
-        (read_swap, "swap+buy take+swap take+buy"),
-        (read_approval, "approve approve+spend allow+spend approve+set approve+give allow+approve"),
+        (read_swap, "swap+buy dca+buy take+swap take+buy take+sell cash"),
+        (read_approval, "approve allow approve+spend allow+spend approve+set approve+give allow+approve"),
         (read_revocation, "revoke revoke+approve remove+approve revoke+spend revoke+remove"),
         (read_entry, "deposit stake move+deposit move+stake take+deposit take+stake"),
         (read_exit, "withdraw unstake take withdraw+take withdraw+unstake"),
@@ -27,6 +28,7 @@ _READERS: dict[frozenset[str], Reader] = {
     for verbs in combinations.split()
 }
 _GRANTS = frozenset(("give", "set", "allow", "approve", "spend"))
+_TAKES_BACK = ("revoke", "remove", "take", "withdraw")
 _NOTES = ((Kind.MEMO, "memo"), (Kind.REFERENCE, "reference"))
 _ONWARDS = ("to", "into", "in", "give", "on")
 
@@ -44,12 +46,16 @@ def read_clause(clause: Clause) -> list[Fields]:
 def _reader_of(clause: Clause) -> Reader:
     verbs = frozenset(clause.verbs)
     if clause.find(Kind.ALLOWANCE):
-        if not verbs.isdisjoint(("revoke", "remove")) and verbs <= {"revoke", "remove", "approve", "spend"}:
+        if not verbs.isdisjoint(_TAKES_BACK) and verbs <= {*_TAKES_BACK, "approve", "spend"}:
             return read_revocation
         if verbs and verbs <= _GRANTS:
             return read_approval
-    if verbs <= {"set", "move", "swap"} and clause.find(Kind.PORTFOLIO) and len(clause.find(Kind.MONEY)) > 1:
+    if verbs <= {"set", "move", "swap", "split"} and clause.find(Kind.PORTFOLIO) and len(clause.find(Kind.MONEY)) > 1:
         return read_rebalance
+    if verbs == {"get"} and clause.find(Kind.PARTY, "to"):
+        return read_sends
+    if verbs in ({"get"}, {"cash"}) and len(clause.find(Kind.MONEY)) == 1 and clause.find(Kind.PROTOCOL, "from"):
+        return read_exit
     if reader := _READERS.get(verbs):
         return reader
     if verbs in ({"move"}, {"remove"}) and clause.find(Kind.PROTOCOL, "from") and not clause.find(Kind.ALLOWANCE):

@@ -77,7 +77,9 @@ def joined(parts: list[Phrase]) -> Phrase:
     for part in parts[1:]:
         if part.amount == ALL and money.amount in (ALL, RECEIVED) and not part.value:
             continue  # "把所有ETH都卖掉", "send it all"
-        if (money.amount and part.amount) or (money.value and part.value):
+        if part.amount == RECEIVED and not part.value and money.amount and money.value and not part.marker:
+            continue  # "take 5 USDC and swap it"
+        if (money.amount and part.amount) or (money.value and part.value not in (None, money.value)):
             raise either(money, part)
         money.amount, money.value = money.amount or part.amount, money.value or part.value
     return money

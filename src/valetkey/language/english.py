@@ -13,37 +13,53 @@ _MONTHS = (
     "november|nov december|dec"
 )
 
-ALSO_NAMES = frozenset(("max", "will", "may", "april", "june", "august", "jan", "sun", "bill"))
+ALSO_NAMES = frozenset(
+    ("max", "will", "may", "april", "june", "august", "jan", "sun", "bill", "grant", "agent", "bot", "wei")
+)
 
 ENTRIES: list[tuple[str, object, str]] = [
-    (Kind.VERB, "send", "send|transfer|pay|wire|remit|tip|gift|donate|forward|reimburse|refund|payment|payout|xfer|"
-        "send over|send out|send off|pay out|transfer over|transfer out|wire over|shoot|shoot over|toss|slide|zap|"
-        "airdrop|disburse|dispatch|deliver|ship|fire off|venmo|throw|flick|top up|fund|payments|transfers"),
+    (Kind.VERB, "send", "send|sending|transferring|tipping|sned|snd|tranfer|transfert|trasnfer|transfr|tfr|repay|"
+        "pay back|push|ping|beam|spot|reward|compensate|bounce|sling|chuck|pass|pass along|send along|credit|tx|"
+        "transaction|transfer|pay|wire|remit|tip|gift|donate|forward|reimburse|refund|payment|payout|xfer|send over|"
+        "send out|send off|pay out|transfer over|transfer out|wire over|shoot|shoot over|toss|slide|zap|airdrop|"
+        "disburse|dispatch|deliver|ship|fire off|venmo|throw|flick|top up|fund|payments|transfers"),
     (Kind.VERB, "give", "give|hand|hand over"),
-    (Kind.VERB, "swap", "swap|convert|exchange|trade|change|turn|switch|flip|rotate|swap out|trade in|conversion"),
-    (Kind.VERB, "sell", "sell|dump|sell off|liquidate|offload|unload|market sell"),
-    (Kind.VERB, "buy", "buy|purchase|acquire|buy me|get me|grab|grab me|pick up|market buy"),
+    (Kind.VERB, "split", "split|divide|distribute|split up"),
+    (Kind.VERB, "swap", "swap|swp|sawp|covert|swapping|converting|convert|exchange|trade|change|turn|switch|flip|"
+        "rotate|swap out|trade in|conversion"),
+    (Kind.VERB, "sell", "sell|selling|dump|sell off|liquidate|offload|unload|market sell"),
+    (Kind.VERB, "cash", "cash out|cash in"),
+    (Kind.VERB, "buy", "buy|scoop up|snag|cop|buying|buy back|buy in|purchase|acquire|buy me|get me|grab|grab me|"
+        "pick up|market buy"),
     (Kind.VERB, "dca", "dca"),
-    (Kind.VERB, "get", "get|receive"),
-    (Kind.VERB, "spend", "spend|spending|spender"),
-    (Kind.VERB, "approve", "approve|authorize|authorise"),
+    (Kind.VERB, "get", "get|end up with|obtain|receive"),
+    (Kind.VERB, "spend", "spend|to pull|to draw|spending|spender"),
+    (Kind.VERB, "approve", "approve|aprove|pre-approve|preapprove|authorize|authorise"),
     (Kind.VERB, "allow", "allow|let|permit"),
-    (Kind.VERB, "set", "set|grant"),
-    (Kind.VERB, "revoke", "revoke|unapprove|deauthorize|rescind"),
-    (Kind.VERB, "remove", "remove|cancel|clear|reset|delete|kill|drop|zero out|disable|take away|get rid of|wipe"),
-    (Kind.VERB, "deposit", "deposit|supply|lend|lend out"),
-    (Kind.VERB, "move", "move|put|add|park|place|invest|stash|stick|shift|allocate|move over"),
-    (Kind.VERB, "withdraw", "withdraw|redeem|withdrawal"),
-    (Kind.VERB, "take", "take|pull|take out|pull out|take back|get back|retrieve|reclaim"),
-    (Kind.VERB, "stake", "stake"),
-    (Kind.VERB, "unstake", "unstake|un-stake|unbond"),
+    (Kind.VERB, "set", "set|adjust|update|grant"),
+    (Kind.VERB, "revoke", "revoke|revoke back|disapprove|unauthorize|unapprove|deauthorize|rescind"),
+    (Kind.VERB, "remove", "remove|nuke|cut off|turn off|clean up|clear out|wipe out|cancel|clear|reset|delete|kill|"
+        "drop|zero out|disable|take away|get rid of|wipe"),
+    (Kind.VERB, "deposit", "deposit|earn interest on|earn yield on|start earning interest on|start earning yield on|"
+        "start earning on|deposits|deposite|depost|depositing|provide|supply|lend|lend out"),
+    (Kind.VERB, "move", "move|tuck|sweep|load|moving|put|add|park|place|invest|stash|stick|shift|allocate|move over"),
+    (Kind.VERB, "withdraw", "withdraw|withdrawl|widthdraw|withraw|withdrawing|unlend|redeem|withdrawal"),
+    (Kind.VERB, "take", "take|bring|bring back|yank|recover|pull|take out|pull out|take back|get back|retrieve|"
+        "reclaim"),
+    (Kind.VERB, "stake", "stake|liquid stake|liquid-stake|start staking"),
+    (Kind.VERB, "unstake", "unstake|unstaking|un stake|un-stake|unbond"),
     (Kind.VERB, "wrap", "wrap"),
     (Kind.VERB, "unwrap", "unwrap|un-wrap"),
-    (Kind.VERB, "rebalance", "rebalance|re-balance|reallocate|reweight|rebalancing"),
-    (Kind.ALLOWANCE, "approval", "approval|approvals|allowance|allowances|authorization|spending limit|spending cap|"
-        "spending approval|spending allowance|spending permission|spend limit|token approval|token approvals|"
-        "token allowance|token allowances|erc20 approvals|erc-20 approvals"),
-    (Kind.ALLOWANCE, "access", "access|permission|permissions"),
+    (Kind.VERB, "rebalance", "rebalance|rebal|re balance|re-allocate|balance my portfolio|rebalance out|redistribute|"
+        "reshuffle|re-balance|reallocate|reweight|rebalancing"),
+    (Kind.DEBT, "before payee", "i owe|we owe|i still owe"),
+    (Kind.DEBT, "after payee", "needs|is owed|asked for|is asking for|requested"),
+    (Kind.DEBT, "gets", "gets|should get|should receive|is to receive|is to get"),
+    (Kind.ALLOWANCE, "approval", "approval|spending rights|spend approval|spending permissions|spending approvals|"
+        "authorizations|authorisation|spend allowance|spending access|approvals|allowance|allowances|authorization|"
+        "spending limit|spending cap|spending approval|spending allowance|spending permission|spend limit|"
+        "token approval|token approvals|token allowance|token allowances|erc20 approvals|erc-20 approvals"),
+    (Kind.ALLOWANCE, "access", "access|ability|right|rights|permission|permissions"),
 
     *((Kind.NUMBER, str(number), word) for number, word in enumerate(_SMALL)),
     *((Kind.NUMBER, str(20 + 10 * at), word) for at, word in enumerate(_TENS)),
@@ -61,21 +77,29 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.FRACTION, "75", "three quarters|three-quarters|3/4|¾"),
     (Kind.FRACTION, "20", "a fifth|one fifth"),
     (Kind.FRACTION, "10", "a tenth|one tenth"),
-    (Kind.ALL, "all", "all|everything|entire|whole|full|every last|every single|any and all"),
+    (Kind.ALL, "all", "all|every bit|entirety|the lot|every last bit|completely|entirely|fully|in full|total balance|"
+        "everything|entire|whole|full|every last|every single|any and all"),
     (Kind.ALL, "max", "max|maximum"),
-    (Kind.REST, None, "rest|remainder"),
-    (Kind.PROCEEDS, None, "it|that|proceeds|result|output|resulting|received|what i get|what i receive|what comes out|"
-        "whatever i get|what you get|whatever comes out|what we get|those"),
-    (Kind.COUNTER, None, "token|tokens|coin|coins|units|balance|holdings|position|funds"),
+    (Kind.REST, None, "rest|what's left|whatever is left|whatever's left|leftover|remainder"),
+    (Kind.PROCEEDS, None, "it|the lot of it|what we receive|whatever i receive|whatever you get|whatever we get|"
+        "what you receive|withdrawn|swapped amount|that amount|that|proceeds|result|output|resulting|received|"
+        "what i get|what i receive|what comes out|whatever i get|what you get|whatever comes out|what we get|those"),
+    (Kind.COUNTER, None, "token|stack|bag|stash of|holding|tokens|coin|coins|units|balance|holdings|position|funds"),
     (Kind.WORTH, None, "worth"),
-    (Kind.LIMIT, None, "up to|upto|at most|no more than|not more than|under|below|less than|capped at|limited to|cap|"
-        "limit|<|<=|≤|not exceeding|not above|no higher than|or less|tops"),
+    (Kind.LIMIT, None, "up to|not to exceed|max of|maximum of|a max of|a maximum of|or lower|not over|nothing over|"
+        "nothing above|no greater than|don't exceed|do not exceed|upto|at most|no more than|not more than|under|below|"
+        "less than|capped at|limited to|cap|limit|<|<=|≤|not exceeding|not above|no higher than|or less|tops"),
     (Kind.EACH, None, "each|apiece|per person|each of"),
+    (Kind.EACH, "respectively", "respectively"),
     (Kind.EQUALLY, None, "equally|evenly|equal|equal parts|equal weights|equal weight|even"),
 
-    (Kind.SELF, None, "me|myself|us|my wallet|my account|my address|my own wallet|our wallet|the wallet|self"),
-    (Kind.HOLDER, None, "address|wallet|account|addr|wallet address|contract|router|recipient|contact|payee"),
-    (Kind.RELATION, None, "friend|buddy|pal|colleague|coworker|brother|sister|roommate|contractor|vendor|landlord"),
+    (Kind.SELF, None, "me|my own account|our account|my balance|myself|us|my wallet|my account|my address|"
+        "my own wallet|our wallet|the wallet|self"),
+    (Kind.HOLDER, None, "address|addy|acct|user|named|called|wallet|account|addr|wallet address|contract|router|"
+        "contact"),
+    (Kind.RELATION, None, "friend|cousin|neighbor|neighbour|designer|developer|freelancer|supplier|client|partner|son|"
+        "daughter|wife|husband|teammate|flatmate|nephew|niece|uncle|aunt|boss|tutor|cleaner|buddy|pal|colleague|"
+        "coworker|brother|sister|roommate|contractor|vendor|landlord"),
     (Kind.CHAIN, None, "network|chain|blockchain|l2"),
     (Kind.CHAIN, "test", "testnet|test network"),
     (Kind.VENUE, None, "protocol|dex|market|lending pool|finance"),
@@ -84,11 +108,13 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.VENUE, "staking", "staking|staking pool|staking contract"),
     (Kind.PORTFOLIO, None, "portfolio|my portfolio|my holdings|allocation|mix|ratio|target|targets|assets|weights"),
 
-    (Kind.MARKER, "to", "to|over to|->|=>|→|>|towards|toward|out to|across to"),
+    (Kind.MARKER, "to", "to|recipient|payee|receiver|beneficiary|destination|payable to|-->|➡|⇒|over to|->|=>|→|>|"
+        "towards|toward|out to|across to"),
     (Kind.MARKER, "into", "into|in to|onto"),
     (Kind.MARKER, "for", "for|in exchange for|in return for"),
     (Kind.MARKER, "from", "from|out of|out from|off|off of"),
-    (Kind.MARKER, "with", "with|w/|using|use|paying with|pay with|paying in|paid with|paid in|paying|by selling"),
+    (Kind.MARKER, "with", "with|pay in|pay using|pay for it with|paying for it with|funded by|funded with|"
+        "funding it with|paying using|w/|using|use|paying with|pay with|paying in|paid with|paid in|paying|by selling"),
     (Kind.MARKER, "on", "on|via|through|thru|over"),
     (Kind.MARKER, "in", "in"),
     (Kind.MARKER, "as", "as"),
@@ -96,48 +122,89 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.MARKER, "between", "between|across|among"),
     (Kind.OF, "of", "of"),
     (Kind.OF, "'s", "'s"),
-    (Kind.THE, "the", "the|this"),
+    (Kind.THE, "the", "the|the following|these|this"),
     (Kind.THE, "my", "my|our|available|remaining|current|existing|outstanding"),
-    (Kind.THE, "placed", "staked|deposited|supplied"),
+    (Kind.THE, "deposited", "deposited|supplied|lent|i deposited|i supplied|i lent"),
+    (Kind.THE, "staked", "staked|i staked|i have staked|i've staked"),
     (Kind.A, None, "a|an"),
     (Kind.IS, None, "is|=|:|set to|set at|should be|to be"),
     (Kind.SLASH, None, "/"),
     (Kind.BREAK, "comma", ",|.|!|-|–|—|--|(|)"),
     (Kind.BREAK, "and", "and|&|+|plus|also|as well as|;|\n"),
     (Kind.BREAK, "then", "then|after that|afterwards|afterward|followed by|finally|lastly"),
-    (Kind.OPENER, "polite", "can you|could you|would you|will you|can u|could u|can we|could we|would you mind|"
-        "do you mind|mind|any chance you could|any chance you can"),
+    (Kind.OPENER, "polite", "can you|can ya|could ya|would you be able to|are you able to|would you be so kind as to|"
+        "would it be possible to|could i get you to|can i get you to|can i have you|think you could|"
+        "do you think you could|i was wondering if you could|would you please|could you|would you|will you|can u|"
+        "could u|can we|could we|would you mind|do you mind|mind|any chance you could|any chance you can"),
     (Kind.OPENER, "schedule", "schedule|scheduled|automatically|auto|automate"),
     (Kind.OPENER, "recurring", "recurring|standing order|repeat|repeating"),
-    (Kind.OPENER, None, "i want|i wanna|wanna|i need|i'd like|id like|i would like|i'd love|i wish|i want you|"
-        "i need you|i'd like you|i would like you|we need|we want|we'd like|i have to|i gotta|need|want|let's|lets|"
-        "let us|let me|go ahead|go|help me|make|do a|do an|execute|initiate|perform|process|submit|create|set up|"
-        "setup|arrange|issue|hey|hi|hello|yo|hey there|hi there|ok|okay|alright|so|well|good morning|good afternoon|"
+    (Kind.OPENER, None, "i want|i'd|i will|i'm going to|im going to|i am going to|i'm gonna|gonna|gotta|have to|"
+        "i must|we should|we would like|i'm ready to|ready to|i'm looking to|i'm trying to|trying to|i think i'll|"
+        "i've decided to|i decided to|would like|i'd appreciate it if you could|i'd appreciate it if you|"
+        "it would be great if you could|it'd be great if you could|lemme|hiya|howdy|heya|sup|oi|greetings|"
+        "dear assistant|dear wallet|hi bot|hello there|hi wallet|hey valetkey|hey agent|hi assistant|hey buddy|"
+        "hey friend|hi team|hey team|bot|assistant|agent|oh|ah|hmm|btw|by the way|anyway|right then|all right|kk|"
+        "k then|perfect|awesome|nice|good|fine|sounds good|quick one|quick favor|quick favour|one more thing|"
+        "last thing|next up|urgent|todo|task|action|command|help me out|hope you're well|hope all is well|"
+        "sorry to bother you|be a dear|be so kind as to|run|kick off|put in place|one-time|one time|one-off|single|"
+        "simple|as follows|do the following|do this|do these|first off|firstly|to start|secondly|i authorize you to|"
+        "you can|you may|you should|i wanna|wanna|i need|i'd like|id like|i would like|i'd love|i wish|i want you|"
+        "i need you|i'd like you|i would like you|we need|we want|we'd like|i gotta|need|want|let's|lets|let us|"
+        "let me|go ahead|go|help me|make|do a|do an|execute|initiate|perform|process|submit|create|set up|setup|"
+        "arrange|issue|hey|hi|hello|yo|hey there|hi there|ok|okay|alright|so|well|good morning|good afternoon|"
         "good evening|gm|first|batch|time to|it's time to|be sure to|make sure to|make sure you|remember to|"
         "don't forget to|dont forget to|do me a favor|do me a favour|valetkey|hey wallet|hey bot|hey assistant|yes|"
         "yeah|yep|sure|great|cool|um|uh|quick|new|start|request a|i'll|proceed|feel free to|looking to"),
-    (Kind.FILLER, None, "please|pls|plz|plse|kindly|thanks|thank you|thx|ty|tnx|cheers|thanks a lot|many thanks|"
-        "thanks so much|thank you so much|thank you very much|thanks in advance|much appreciated|appreciate it|just|"
-        "exactly|precisely|only|for me|for us|on my behalf|from my wallet|from my account|from my balance|"
-        "from our wallet|in my wallet|i have|i own|i hold|that i have|i've got|back|quickly|real quick|simply|"
-        "directly|straight|if you can|if you could|if you would|if you don't mind|if you please|when you can|"
-        "when you get a chance|as well|too|another|in one transaction|in one tx|in a single transaction|in one go|"
-        "in one batch|as a batch|in a batch|atomically|the amount of|an amount of|the sum of|amount|to earn yield|"
-        "to earn interest|for yield|mate|bro|man|dude|lol|🙏|👍|🙂|😊|🚀|:)"),
+    (Kind.FILLER, None, "please|the following people|these people|the following payments|these payments|as possible|"
+        "as collateral|as i can|so that|so that it is|so that it's|so it's|so i have|so that i have|such that|pleas|"
+        "plese|pretty please|thanks a bunch|thanks a ton|thanks a million|thanks again|thank u|thanx|thnx|thks|tysm|"
+        "tia|ta|appreciated|i appreciate it|if possible|if you wouldn't mind|if that's ok|if that's okay|"
+        "when you have a moment|when you have a sec|when you get a sec|when you get a moment|when you have a minute|"
+        "when you get a minute|when you have a chance|when you have time|when possible|as soon as possible|"
+        "as soon as you can|at your earliest convenience|no rush|that's all|that's it|that is all|regards|"
+        "best regards|fam|ser|sir|haha|😀|😁|😄|😉|❤|✅|💸|💰|🎉|🔥|:D|;)|i gave|i granted|i've given|i've granted|"
+        "that i gave|that i granted|i have given|i have granted|granted|given|i currently have|i currently hold|"
+        "that i own|that i hold|we have|we hold|currently|i've|i got|an additional|additional|in the amount of|"
+        "for the amount of|in an amount of|to earn some yield|to earn some interest|for some yield|to earn rewards|"
+        "for rewards|for interest|to start earning|to earn|for staking rewards|to start earning yield|"
+        "to start earning interest|so it earns interest|so it earns yield|at market|at market price|"
+        "at the market price|at the best price|at the best rate|at the current price|at the current rate|"
+        "at market rate|for safety|for security|to be safe|just to be safe|right back|together|all at once|"
+        "at the same time|in the same transaction|in the same tx|as one transaction|as one batch|in a single batch|"
+        "in a single tx|from my funds|out of my wallet|from the wallet|from this wallet|in my account|in the wallet|"
+        "native|plain|erc20|erc-20|sitting|pls|plz|plse|kindly|thanks|thank you|thx|ty|tnx|cheers|thanks a lot|"
+        "many thanks|thanks so much|thank you so much|thank you very much|thanks in advance|much appreciated|"
+        "appreciate it|just|exactly|precisely|only|for me|for us|on my behalf|from my wallet|from my account|"
+        "from my balance|from our wallet|in my wallet|i have|i own|i hold|that i have|i've got|back|quickly|"
+        "real quick|simply|directly|straight|if you can|if you could|if you would|if you don't mind|if you please|"
+        "when you can|when you get a chance|as well|too|another|in one transaction|in one tx|in a single transaction|"
+        "in one go|in one batch|as a batch|in a batch|atomically|the amount of|an amount of|the sum of|amount|"
+        "to earn yield|to earn interest|for yield|mate|bro|man|dude|lol|🙏|👍|🙂|😊|🚀|:)"),
     (Kind.QUESTION_MARK, None, "?"),
 
-    (Kind.MEMO, None, "memo|note|message|comment|description|label|labeled|labelled|saying|remark"),
-    (Kind.PURPOSE, None, "lunch|dinner|breakfast|brunch|coffee|rent|groceries|pizza|drinks|beer|beers|food|tickets|"
-        "ticket|taxi|cab|uber|ride|utilities|hosting|salary|payroll|wages|bonus|subscription|design|work|logo|books|"
-        "consulting|services|expenses|birthday|concert|hotel|trip|electricity|internet|bounty|help|movie|snacks|"
-        "supplies|api credits|donation|tuition|cleaning"),
-    (Kind.REFERENCE, None, "invoice|inv|order|ref|reference|po|purchase order|receipt"),
-    (Kind.SLIPPAGE, None, "slippage|slip|slippage tolerance|tolerance for slippage|set slippage|keep slippage|"
-        "set the slippage|keep the slippage|keeping slippage|allow slippage|limit slippage|cap slippage"),
-    (Kind.DEADLINE, None, "deadline|expires|expiring|expiry|valid for|timeout"),
+    (Kind.MEMO, None, "memo|msg|remarks|that says|which says|add a note|add a memo|add the note|add the memo|"
+        "include the note|include a note|attach a note|tagged|reason|re|note|message|comment|description|label|"
+        "labeled|labelled|saying|remark"),
+    (Kind.PURPOSE, None, "lunch|gift card|gas money|fuel|parking|snack|tacos|sushi|burgers|wine|cake|flowers|present|"
+        "party|wedding|holiday|vacation|flight|flights|train|airbnb|babysitting|lessons|lesson|class|tutoring|repairs|"
+        "repair|article|translation|editing|review|audit|support|maintenance|server|servers|domain|compute|credits|"
+        "api|api usage|data|storage|dues|membership|gym|phone|insurance|bills|allowance money|pocket money|"
+        "reimbursement|job|gig|project|artwork|photos|video|music|book|game|bet|website|shipping|delivery|charity|"
+        "thank-you|freelance|development|marketing|research|writing|testing|dinner|breakfast|brunch|coffee|rent|"
+        "groceries|pizza|drinks|beer|beers|food|tickets|ticket|taxi|cab|uber|ride|utilities|hosting|salary|payroll|"
+        "wages|bonus|subscription|design|work|logo|books|consulting|services|expenses|birthday|concert|hotel|trip|"
+        "electricity|internet|bounty|help|movie|snacks|supplies|api credits|donation|tuition|cleaning"),
+    (Kind.REFERENCE, None, "invoice|invoice ref|order ref|payment reference|payment ref|inv|order|ref|reference|po|"
+        "purchase order|receipt"),
+    (Kind.SLIPPAGE, None, "slippage|slipage|slippage limit|slippage cap|price slippage|tolerance|set max slippage|"
+        "allowing slippage|slippage allowance|slip|slippage tolerance|tolerance for slippage|set slippage|"
+        "keep slippage|set the slippage|keep the slippage|keeping slippage|allow slippage|limit slippage|cap slippage"),
+    (Kind.DEADLINE, None, "deadline|expire|expiration|good for|time limit|set a deadline|set the deadline|"
+        "set deadline|expires|expiring|expiry|valid for|timeout"),
     (Kind.GAS, None, "gas|gas limit|gaslimit"),
 
-    (Kind.NOW, None, "now|right now|right away|immediately|asap|straight away|at once|instantly|urgently"),
+    (Kind.NOW, None, "now|right this second|this instant|pronto|rn|right now|right away|immediately|asap|"
+        "straight away|at once|instantly|urgently"),
     (Kind.EVERY, 1, "every|per|once every|once per|once each"),
     (Kind.EVERY, 2, "every other|every second"),
     (Kind.RATE, (1, HOUR), "hourly|once an hour"),
@@ -183,11 +250,13 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.STARTING, None, "starting|beginning|starting from|as of"),
     (Kind.CRON, None, "cron"),
 
-    (Kind.REFUSED, "negation", "not|no|never|don't|dont|doesn't|didn't|won't|wont|can't|cant|cannot|shouldn't|"
-        "wouldn't|mustn't|isn't|without|stop|avoid|refuse|nobody|nothing|none|neither|nor|except|excluding|but|"
-        "hold off|abort|pause|halt|skip|undo|reverse|nope|nah|forbid|block|deny|reject|disallow|prevent|❌|🚫"),
-    (Kind.REFUSED, "condition", "if|unless|when|whenever|once|provided|providing|assuming|as long as|as soon as|"
-        "in case|while|depending|upon|pending|subject to|otherwise|else|price|above|reaches|hits|drops|dips|rises"),
+    (Kind.REFUSED, "negation", "not|noone|no one|nowt|shouldnt|wouldnt|havent|haven't|aint|ain't|refrain|cancelled|"
+        "canceled|failed|no|never|don't|dont|doesn't|didn't|won't|wont|can't|cant|cannot|shouldn't|wouldn't|mustn't|"
+        "isn't|without|stop|avoid|refuse|nobody|nothing|none|neither|nor|except|excluding|but|hold off|abort|pause|"
+        "halt|skip|undo|reverse|nope|nah|forbid|block|deny|reject|disallow|prevent|❌|🚫"),
+    (Kind.REFUSED, "condition", "if|make sure|ensure|unless|when|whenever|once|provided|providing|assuming|as long as|"
+        "as soon as|in case|while|depending|upon|pending|subject to|otherwise|else|price|above|reaches|hits|drops|"
+        "dips|rises"),
     (Kind.REFUSED, "question", "what|whats|how|why|who|whom|where|which|should|shall|can i|could i|may i|do i|did|"
         "does|am i|are|was|were|will|would|could|can|is it|whether|wonder|wondering|maybe|perhaps|might|possibly|"
         "probably|suppose|imagine|pretend|hypothetically|simulate|preview|quote|estimate|dry run|dry-run|thinking|"
@@ -195,15 +264,15 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.REFUSED, "correction", "actually|wait|instead|rather|sorry|oops|i mean|i meant|scratch that|never mind|"
         "nevermind|nvm|make that|make it|correction|jk|kidding|joking|forget|ignore|cancel that|cancel it|err|*"),
     (Kind.REFUSED, "choice", "or|either|and/or|whichever"),
-    (Kind.REFUSED, "vague", "about|around|roughly|approximately|approx|~|≈|nearly|almost|a few|few|several|a bit|"
+    (Kind.REFUSED, "vague", "about|as much|some|enough|part|portion|share of|bunch|little|bit|tiny|small|large|big|"
+        "random|approximate|circa|around|roughly|approximately|approx|~|≈|nearly|almost|a few|few|several|a bit|"
         "a little|a couple|couple|most|a lot|lots|ish|or so|at least|more|more than|less|minimum|double|triple|third|"
         "thirds|usual|same|minus|keep|leave|leaving|keeping|save|dozen|something|anything|any|extra|grand"),
-    (Kind.OTHER, "some", "some|enough"),
     (Kind.REFUSED, "fiat", "$|€|£|¥|₹|₩|usd|dollar|dollars|buck|bucks|cent|cents|eur|euro|euros|gbp|pound|pounds|quid|"
         "yen|jpy|cny|rmb|yuan|chf|cad|aud|inr|rupees|hkd|sgd"),
     (Kind.REFUSED, "unit", "wei|gwei|finney|szabo|sats|satoshi|satoshis|shares|stables|stablecoins|u"),
-    (Kind.REFUSED, "past", "sent|paid|swapped|bought|sold|transferred|withdrew|gave|already|yesterday|ago|last|said|"
-        "says|told|asked|asks|wants|owes|owed|had|earlier"),
+    (Kind.REFUSED, "past", "sent|owe|paid|swapped|bought|sold|transferred|withdrew|gave|already|yesterday|ago|last|"
+        "said|says|told|asked|asks|wants|owes|owed|had|earlier"),
     (Kind.REFUSED, "person", "him|her|them|he|she|they|his|their|someone|somebody|anyone|anybody|everyone|everybody|"
         "you|yourself|your|whoever|all contacts|people|others"),
     (Kind.REFUSED, "time", "soon|sometime|eventually|someday|by|before|biweekly|bi-weekly|bimonthly|weekend|weekends|"
@@ -211,11 +280,14 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.REFUSED, "repeat", "twice|thrice|times|again|until|till|til|x|x2|x3|×|repeatedly"),
     (Kind.REFUSED, "network", "solana|bsc|avalanche|tron|zksync|linea|scroll|goerli|holesky|fantom|gnosis|blast|"
         "bnb chain|arbitrum nova|polygon zkevm|trc20|bep20"),
-    (Kind.REFUSED, "split", "split|divide|share|distribute|total|in total|altogether"),
+    (Kind.REFUSED, "split", "share|total|in total|altogether"),
     (Kind.REFUSED, "fee", "fee|fees|tax|taxes|vat|interest|discount|including|deduct|commission"),
     (Kind.REFUSED, "unlimited", "unlimited|infinite|infinity|limitless|uncapped|no limit|any amount|maxuint256|∞"),
-    (Kind.REFUSED, "unsupported", "bridge|borrow|repay|mint|burn|sign|claim|harvest|short|long|leverage|nft|nfts|"
-        "liquidity|vote|delegate|deploy|request|charge|collect|bill|remind|key|keys|lock|restake|hold|reserve"),
-    (Kind.OTHER, None, "i|we|do|be|out|up|down|there|here|both|other|money|cash|crypto|sending|fast|slowly|test|"
-        "privately|anonymously|secretly|safely|gradually|manually|fake|these|next time|home|away|stuff"),
+    (Kind.REFUSED, "unsupported", "bridge|borrow|mint|burn|sign|claim|harvest|short|long|leverage|nft|nfts|liquidity|"
+        "vote|delegate|deploy|request|charge|collect|bill|remind|key|keys|lock|restake|hold|reserve"),
+    (Kind.OTHER, None, "i|somewhere|anywhere|elsewhere|everywhere|nowhere|abroad|overseas|onward|onwards|wrong|"
+        "previous|old|default|unknown|cold|hot|main|mine|yours|ours|its|has|have|been|being|very|really|still|yet|"
+        "ever|than|though|however|because|since|it's|i'm|null|undefined|tbd|person|guy|we|do|be|out|up|down|there|"
+        "here|both|other|money|cash|crypto|fast|slowly|test|privately|anonymously|secretly|safely|gradually|manually|"
+        "fake|next time|home|away|stuff"),
 ]  # fmt: skip

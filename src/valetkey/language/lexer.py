@@ -187,4 +187,4 @@ def _attach_reference(word: Word, text: str) -> None:
             word.value, word.end = match["quoted"] or match["plain"], match.end()
             word.text = text[word.start : word.end]
             return
-    word.kind = Kind.OTHER
+    word.kind = Kind.PURPOSE if word.text.lower() in ("invoice", "order") else Kind.OTHER

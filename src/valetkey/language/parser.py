@@ -5,6 +5,7 @@ from datetime import datetime
 
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.intents import IntentSpec
+from valetkey.language.idioms import without_idioms
 from valetkey.language.lexer import lex, lexicon_of
 from valetkey.language.phrases import read_phrases
 from valetkey.language.screening import screen
@@ -34,7 +35,7 @@ def parse(
     lexicon = lexicon_of(vocabulary)
     try:
         intent = match_templates(text, templates, lexicon) if templates else None
-        intent = intent or intent_of(read_phrases(screen(lex(text, lexicon), text)), now)
+        intent = intent or intent_of(read_phrases(screen(without_idioms(lex(text, lexicon)), text)), now)
     except ValetkeyError as error:
         if possible_keys:
             error.details.pop("unrecognised", None)

@@ -2,7 +2,7 @@
 
 import re
 
-from valetkey.core.amounts import is_share
+from valetkey.core.amounts import from_units, to_units
 from valetkey.language.clauses import Clause, Fields, either, joined, unaccounted
 from valetkey.language.refusals import ask, refuse, shown
 from valetkey.language.words import Kind, Phrase
@@ -13,6 +13,8 @@ _LETTERS = {Kind.MONEY: "m", Kind.PARTY: "p"}
 # How sums (m) and payees (p) may stand, with & for "and" and a comma for any lesser break.
 _IN_PAIRS = re.compile(r"mp(?:[,&]*mp)+|pm(?:[,&]*pm)+|(?:mp|pm)(?:[,&]*&[,&]*(?:mp|pm))+")
 _SUM_FOR_EACH = re.compile(r"m,*p(?:[,&]+p)+|p(?:[,&]+p)+,*m")
+_RESPECTIVELY = re.compile(r"p(?:[,&]+p)+,*m(?:[,&]+m)+|m(?:[,&]+m)+,*p(?:[,&]+p)+")
+_SPLIT_DECIMALS = 6
 _SUMS_FOR_ONE = re.compile(r"p,*m(?:,+m)*,*&m|m(?:,+m)*,*&mp")
 
 
@@ -27,12 +29,20 @@ def read_sends(clause: Clause) -> list[Fields]:
 
 def _check_roles(clause: Clause) -> None:
     after_verb = False
-    for phrase in clause.phrases:
+    last_sum = max(
+        (at for at, phrase in enumerate(clause.phrases) if phrase.kind == Kind.MONEY), default=len(clause.phrases)
+    )
+    first_party = next((at for at, phrase in enumerate(clause.phrases) if phrase.kind == Kind.PARTY), 0)
+    for at, phrase in enumerate(clause.phrases):
         if phrase.kind == Kind.VERB:
             after_verb = True
         elif phrase.kind == Kind.PARTY:
             # With no marker, a name before the verb is the one who pays.
             if phrase.marker not in _TO and (phrase.marker or not after_verb):
+                raise unaccounted(phrase)
+            # An unknown word at the end, as in "send 5 USDC overseas", need not be a name.
+            is_listed = at > first_party and clause.phrases[at - 1].kind == Kind.BREAK
+            if not (phrase.marker or phrase.is_definite or at < last_sum or is_listed):
                 raise unaccounted(phrase)
             after_verb = True
         elif phrase.kind == Kind.MONEY:
@@ -57,16 +67,19 @@ def _read_several(clause: Clause, parties: list[Phrase], sums: list[Phrase]) -> 
     ).strip(",&")
     each = clause.take(Kind.EACH)
     if _SUM_FOR_EACH.fullmatch(shape):
-        if not each or is_share(sums[0].amount or "") or not (sums[0].amount or "")[:1].isdigit():
+        if not each or not (sums[0].amount or "")[-1:].isdigit():
             raise ask("How much does each of them get?", 'Write it like "5 USDC each to alice and bob".')
         sums = sums * len(parties)
+    elif (
+        _RESPECTIVELY.fullmatch(shape)
+        and len(sums) == len(parties)
+        and {word.value for word in each} == {"respectively"}
+    ):
+        _lend_token(sums)
     elif _SUMS_FOR_ONE.fullmatch(shape) and not each and all(money.value for money in sums):
         parties = parties * len(sums)
     elif _IN_PAIRS.fullmatch(shape) and all(word.value == "respectively" for word in each):
-        tokens = {money.value for money in sums} - {None}
-        for money in sums:
-            if len(tokens) == 1 and money.amount:
-                money.value = money.value or min(tokens)
+        _lend_token(sums)
     elif len(parties) > 1 and len(sums) < 2:
         raise either(parties[0], parties[1]) if parties[1].is_definite or parties[1].marker else unaccounted(parties[1])
     else:
@@ -78,6 +91,30 @@ def _read_several(clause: Clause, parties: list[Phrase], sums: list[Phrase]) -> 
     clause.take(Kind.PARTY)
     clause.take(Kind.MONEY)
     return sends
+
+
+def _lend_token(sums: list[Phrase]) -> None:
+    """ "alice 5 and bob 3 USDC" names the token once."""
+    tokens = {money.value for money in sums if money.value}
+    for money in sums:
+        if len(tokens) == 1 and money.amount:
+            money.value = money.value or min(tokens)
+
+
+def read_split(clause: Clause) -> list[Fields]:
+    parties = clause.take(Kind.PARTY)
+    clause.take(Kind.EQUALLY)
+    money = clause.take_sum(None, "object")
+    markers = [party.marker for party in parties]
+    if len(parties) < 2 or markers[0] not in ("between", "to", "give") or any(markers[1:]):
+        raise refuse("split", clause.find(Kind.VERB)[0].text)
+    if not money.amount or not money.amount[-1].isdigit():
+        raise refuse("split", money.text)
+    share, remainder = divmod(to_units(money.amount, _SPLIT_DECIMALS, "A split"), len(parties))
+    if remainder:
+        raise ask(f"{money.amount} does not divide by {len(parties)}. How much does each get?")
+    money.amount = from_units(share, _SPLIT_DECIMALS)
+    return [_send(money, party) for party in parties]
 
 
 def _share_out_notes(clause: Clause, sends: list[Fields]) -> None:

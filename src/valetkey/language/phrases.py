@@ -13,6 +13,7 @@ _PARTIES = (Kind.NAME, Kind.WORD, Kind.ADDRESS)
 _AS_THEY_ARE = frozenset((Kind.ALLOWANCE, Kind.SELF, Kind.EACH, Kind.EQUALLY, Kind.PORTFOLIO, Kind.NOW, Kind.MEMO,
     Kind.REFERENCE, Kind.LIMIT, Kind.SLASH))  # fmt: skip
 _TAKES_OF = (Kind.VERB, Kind.ALLOWANCE, Kind.PORTFOLIO, Kind.LIMIT, Kind.EQUALLY, Kind.INSIDE, Kind.CHAIN)
+_MARKER_PAIRS = (("to", "with"), ("to", "to"), ("give", "to"), ("for", "to"), ("on", "on"), ("on", "in"), ("on", "at"))
 _PLAUSIBLE_NAME = re.compile(r"[a-zà-ž][a-zà-ž0-9_-]{0,30}")
 _LONGEST_CHINESE_NAME = 4
 
@@ -40,20 +41,27 @@ class _Reader:
         self.verbs = {word.value for word in words if word.kind == Kind.VERB}
         kinds = {word.kind for word in words}
         self.has_constraint = not kinds.isdisjoint(CONSTRAINT_WORDS)
+        self.has_article = Kind.THE in kinds
+        self.has_address = Kind.ADDRESS in kinds
         self.has_time = not kinds.isdisjoint(TIME_WORDS)
-        if Kind.THE in kinds and self.verbs.isdisjoint(("withdraw", "unstake", "take")):
-            for word in words:
-                if word.kind == Kind.THE and word.value == "placed":
-                    raise ask(f"Should the funds that are {shown(word.text)} be withdrawn first?")
 
     def read(self) -> list[Phrase]:
         while (word := self.cursor.peek()).kind != Kind.END:
             marker = self.marker.value if self.marker else None
+            start = self.cursor.at
             if phrase := self._read_modifier(word, marker) or self._read_phrase(word, marker):
                 self.phrases.append(phrase)
                 self.marker = None
+            if self.has_article:
+                self._note_placed_funds(start)
         self._drop_marker()
         return self.phrases
+
+    def _note_placed_funds(self, start: int) -> None:
+        """ "my staked ETH" is not in the account, so only a clause that takes funds out may leave this unsaid."""
+        for word in map(self.cursor.peek, range(start - self.cursor.at, 0)):
+            if word.kind == Kind.THE and word.value in ("staked", "deposited"):
+                self.phrases.append(Phrase(Kind.PLACED, word.value, None, word.text))
 
     def _drop_marker(self) -> None:
         """Where nothing follows a marker. In Chinese it may be the end of the verb, as in 存入."""
@@ -82,6 +90,10 @@ class _Reader:
             return self._read_network(marker)
         if kind in BEGINS_MONEY or (kind == Kind.A and cursor.peek(1).kind == Kind.SCALE):
             return read_money(cursor, marker)
+        if kind == Kind.PURPOSE and marker in ("to", "give"):
+            return self._read_party(marker)
+        if kind == Kind.PURPOSE and marker in (None, "object", "as") and not self.verbs.isdisjoint(("send", "give")):
+            return Phrase(Kind.MEMO, cursor.next().text, None, word.text)
         if kind in _PARTIES or (kind == Kind.RELATION and cursor.peek(1).kind not in _PARTIES):
             return self._read_party(marker)
         if kind in (Kind.PROTOCOL, Kind.VENUE):
@@ -89,7 +101,7 @@ class _Reader:
         before = cursor.peek(-1)
         cursor.next()
         if kind == Kind.MARKER:
-            if marker and not (marker in ("into", "object") or (marker, word.value) in (("to", "with"), ("to", "to"))):
+            if marker and not (marker in ("into", "object") or (marker, word.value) in _MARKER_PAIRS):
                 self._drop_marker()
             self.marker = word
         elif kind == Kind.BREAK or (kind == Kind.LATER and self.has_verb and not word.text.isascii()):
@@ -101,7 +113,7 @@ class _Reader:
                 self.phrases.append(Phrase(kind, None, None, word.text))
                 return None
             return Phrase(kind, word.value, marker, word.text)
-        elif kind == Kind.OPENER and (not self.has_verb or cursor.peek().kind in (Kind.BREAK, Kind.END)):
+        elif kind == Kind.OPENER and not (marker and self.has_verb):
             if word.value in ("schedule", "recurring"):
                 return Phrase(kind, word.value, None, word.text)
         elif kind == Kind.QUOTE and marker in ("for", "with"):
@@ -116,7 +128,7 @@ class _Reader:
         following = self.cursor.peek()
         match word.kind:
             case Kind.THE | Kind.A | Kind.IS:
-                return following.kind != Kind.END
+                return following.kind != Kind.END or word.value in ("staked", "deposited")
             case Kind.OF:
                 return before.kind in _TAKES_OF or following.kind in (
                     *_TAKES_OF,
@@ -124,13 +136,22 @@ class _Reader:
                     Kind.PER_HUNDRED,
                     Kind.ALL,
                 )
-            case Kind.HOLDER | Kind.RELATION:
-                return following.kind in (*_PARTIES, Kind.IS, Kind.HOLDER)
+            case Kind.HOLDER | Kind.RELATION if following.kind in (*_PARTIES, Kind.IS, Kind.HOLDER, Kind.PROTOCOL):
+                return True
+            case Kind.HOLDER if self.has_address and self.marker and self.marker.value in ("to", "give"):
+                self.marker = None  # "send this address 5 USDC: 0x…"
+                return True
+            case Kind.HOLDER:
+                return self.has_address and before.kind == Kind.THE
             case Kind.CHAIN:
                 ahead = self.cursor.peek(following.kind == Kind.IS)
                 return ahead.kind == Kind.NETWORK and (word.value is None or ahead.value in TESTNETS)
             case Kind.COUNTER:
-                return following.kind in (Kind.ASSET, Kind.IS, Kind.OF) or "rebalance" in self.verbs
+                return (
+                    following.kind in (Kind.ASSET, Kind.IS, Kind.OF)
+                    or before.kind == Kind.VERB
+                    or "rebalance" in self.verbs
+                )
             case Kind.WORTH:
                 return word.value == "ahead" and following.kind == Kind.NUMBER
         return False
@@ -180,14 +201,17 @@ class _Reader:
         if word.kind == Kind.WORD and (marker == "on" or cursor.peek().kind == Kind.CHAIN):
             raise ask(f"{shown(word.text)} is not a network or protocol that this wallet knows. Which one?")
         party = Phrase(Kind.PARTY, party_name(word), marker, word.text)
+        party.is_definite = word.kind in (Kind.NAME, Kind.ADDRESS) or word.is_contact
         if word.kind == Kind.ADDRESS and cursor.take(Kind.VENUE):
             party.kind = Kind.PROTOCOL
         elif cursor.take(Kind.OF, "'s", "的"):
-            if not cursor.take(Kind.HOLDER):
+            if cursor.take(Kind.HOLDER):
+                party.is_definite = True
+            elif cursor.peek().kind != Kind.REFERENCE:
                 party.marker = "'s"
         elif word.kind != Kind.WORD or before.kind != Kind.THE:
-            cursor.take(Kind.THE, "the") if cursor.peek(1).kind == Kind.HOLDER else None
+            if cursor.peek(1).kind == Kind.HOLDER:
+                cursor.take(Kind.THE, "the")
             cursor.take(Kind.HOLDER)
         cursor.take(Kind.INSIDE)
-        party.is_definite = word.kind != Kind.WORD
         return party

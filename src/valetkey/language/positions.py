@@ -3,7 +3,7 @@
 from valetkey.core.amounts import ALL
 from valetkey.language.clauses import Clause, Fields, joined
 from valetkey.language.refusals import ask, refuse
-from valetkey.language.vocabulary import NETWORK_OF_SYMBOL, STAKING_PROTOCOLS, WRAPPED
+from valetkey.language.vocabulary import EXCHANGES, NETWORK_OF_SYMBOL, STAKING_PROTOCOLS, WRAPPED
 from valetkey.language.words import Kind
 
 _INTO = (None, "to", "into", "in", "on", "with", "at", "give")
@@ -15,6 +15,10 @@ _UNWRAPPED = {wrapped: coin for coin, wrapped in WRAPPED.items()}
 def read_entry(clause: Clause) -> list[Fields]:
     protocol = clause.take_one(Kind.PROTOCOL, *_INTO)
     clause.take(Kind.SELF, "from")
+    receipts = clause.find(Kind.MONEY, "for", "into", "to")
+    if [(money.amount, money.value) for money in receipts] == [(None, "stETH")] and protocol in (None, "lido"):
+        clause.take(Kind.MONEY, "for", "into", "to")
+        protocol = "lido"
     is_stake = "stake" in clause.verbs or protocol in STAKING_PROTOCOLS
     return [_position("stake" if is_stake else "deposit", protocol, clause)]
 
@@ -22,9 +26,10 @@ def read_entry(clause: Clause) -> list[Fields]:
 def read_exit(clause: Clause) -> list[Fields]:
     protocol = clause.take_one(Kind.PROTOCOL, *_OUT_OF)
     clause.take(Kind.SELF, "to", "into")
-    if not protocol and clause.verbs.isdisjoint(("withdraw", "unstake")):
+    placed = clause.take_one(Kind.PLACED)
+    if not protocol and not placed and clause.verbs.isdisjoint(("withdraw", "unstake")):
         raise ask("Out of which protocol?")
-    is_stake = "unstake" in clause.verbs or protocol in STAKING_PROTOCOLS
+    is_stake = "unstake" in clause.verbs or placed == "staked" or protocol in STAKING_PROTOCOLS
     return [_position("unstake" if is_stake else "withdraw", protocol, clause)]
 
 
@@ -32,6 +37,10 @@ def _position(action: str, protocol: str | None, clause: Clause) -> Fields:
     # In 存入100 USDC the marker is the end of the verb.
     ends_verb = any(not verb.text.isascii() for verb in clause.find(Kind.VERB)) and len(clause.find(Kind.MONEY)) == 1
     money = clause.take_sum(None, "object", "with", *(("into",) if ends_verb else ()))
+    if protocol in EXCHANGES:
+        raise ask(f"{protocol} trades tokens and holds no deposits. Is this a swap?")
+    if protocol == "pool" and action in ("stake", "unstake"):
+        protocol = "staking"
     return {"action_type": action, "amount": money.amount, "asset_in": money.value, "target_protocol": protocol}
 
 

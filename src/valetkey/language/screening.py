@@ -36,8 +36,10 @@ def screen(words: list[Word], typed: str) -> list[Word]:
             is_payment = False
         elif is_payment and kind == Kind.MARKER and word.value in ("for", "as") and (end := _purpose_end(words, at)):
             word, at = Word(Kind.MEMO, typed[words[at].start : words[end - 1].end], word.text), end
-        elif kind == Kind.PURPOSE and not word.text.isascii():
-            word = Word(Kind.MEMO, word.text, word.text)
+        elif kind == Kind.PURPOSE and not kept and at < len(words) and words[at].text == ":":
+            continue  # A title, like "Payroll:"
+        elif kind == Kind.DEBT:
+            refused.append(Word(Kind.REFUSED, "past", word.text))
         elif kind == Kind.REFUSED:
             refused.append(word)
         elif kind == Kind.QUESTION_MARK:

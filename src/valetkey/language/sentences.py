@@ -15,7 +15,7 @@ from valetkey.language.words import Kind, Phrase
 
 _OF_THE_WHOLE = frozenset((Kind.NETWORK, Kind.TIME, Kind.NOW, Kind.OPENER, Kind.DEADLINE, Kind.GAS))
 _SUBSTANCE = frozenset((Kind.MONEY, Kind.PARTY, Kind.PROTOCOL))
-_TRADES = frozenset(("swap", "sell", "buy", "dca", "spend", "get"))
+_TRADES = frozenset(("swap", "sell", "buy", "dca", "spend", "get", "cash"))
 
 
 def intent_of(phrases: list[Phrase], now: datetime | None) -> IntentSpec:
@@ -77,9 +77,8 @@ def _clauses(phrases: list[Phrase]) -> list[list[Phrase]]:
 
 def _completes(verb: Phrase, clause: list[Phrase], next_verb: Phrase) -> bool:
     """Whether the next verb ends the same action, as in "take 100 USDC and buy ETH" or "卖掉1 ETH，换成USDC"."""
-    if verb.value not in ("sell", "spend", "take") or next_verb.value not in ("swap", "buy", "get", "stake", "deposit"):
-        return False
-    return sum(phrase.kind in _SUBSTANCE for phrase in clause) == 1
+    is_open = verb.value == "take" or (verb.value in ("sell", "spend") and next_verb.value in ("swap", "buy", "get"))
+    return is_open and sum(phrase.kind in _SUBSTANCE for phrase in clause) == 1
 
 
 def _check_steps(steps: list[Fields]) -> None:

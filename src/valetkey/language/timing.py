@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from valetkey.core.times import DAY, MINUTE
+from valetkey.core.times import DAY, HOUR, MINUTE
 from valetkey.language.refusals import ask, refuse, shown
 from valetkey.language.words import Cursor, Kind, Word
 
@@ -59,6 +59,7 @@ def _read(cursor: Cursor, marker: str | None) -> Facts | None:
     word = cursor.next()
     match word.kind:
         case Kind.EVERY | Kind.EACH | Kind.SLASH:
+            _refuse_wage(word, cursor.peek())
             return _read_repeat(cursor, word.value if word.kind == Kind.EVERY else 1)
         case Kind.RATE:
             return {"every": word.value}
@@ -93,6 +94,11 @@ def _read(cursor: Cursor, marker: str | None) -> Facts | None:
         case Kind.CRON if line := cursor.take(Kind.QUOTE):
             return {"cron": line.value}
     return None
+
+
+def _refuse_wage(link: Word, unit: Word) -> None:
+    if link.text.lower() in ("per", "a", "an", "/") and unit.kind == Kind.UNIT and unit.value in (1, MINUTE, HOUR):
+        raise ask("Is that a rate of pay, or a payment to repeat?", 'Give a total, or say "every hour".')
 
 
 def _read_repeat(cursor: Cursor, times: int) -> Facts | None:
@@ -132,7 +138,10 @@ def _read_counted(cursor: Cursor, marker: str | None) -> Facts | None:
             return {"delay": seconds_in(span)}
         if marker == "for":
             raise refuse("repeat", f"for {first.text} {cursor.peek(-1).text}")
-        return {"every": span} if first.kind == Kind.A and not marker else None
+        if first.kind != Kind.A or marker or cursor.peek().kind == Kind.DEADLINE:
+            return None
+        _refuse_wage(first, cursor.peek(-1))
+        return {"every": span}
     if not cursor.take(Kind.NUMBER):
         return None
     following = cursor.peek()

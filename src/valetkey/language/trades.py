@@ -9,6 +9,7 @@ from valetkey.language.money import REST
 from valetkey.language.refusals import ask
 from valetkey.language.words import Kind, Phrase
 
+_MOST_SUMS = 4
 _VENUE = (None, "on", "with", "in", "at", "from")
 _WHICH_WAY = ("Which token leaves, and which arrives?", 'Write it like "swap 200 USDC to ETH".')
 _TARGETS_HINT = 'Write it like "rebalance to 60% ETH and 40% USDC".'
@@ -44,6 +45,8 @@ def _sides(clause: Clause) -> tuple[list[Phrase], list[Phrase]]:
     sources: list[Phrase] = []
     targets: list[Phrase] = []
     verb: Phrase | None = None
+    if len(sums := clause.find(Kind.MONEY)) > _MOST_SUMS:
+        raise unaccounted(sums[_MOST_SUMS])
     for at, phrase in enumerate(clause.phrases):
         if phrase.kind == Kind.VERB:
             verb = phrase
@@ -73,6 +76,8 @@ def _split_worth(clause: Clause, money: Phrase, sources: list[Phrase], targets: 
 def _leaves(money: Phrase, verb: Phrase | None, sources: list[Phrase], clause: Clause) -> bool:
     marker, action = money.marker, verb.value if verb else None
     is_buying = action in ("buy", "get", "dca")
+    if action == "dca" and not marker and ("buy" in clause.verbs or clause.find(Kind.MONEY, "to", "into", "in")):
+        return True
     is_chinese = bool(verb and not verb.text.isascii())
     if not money.value and marker in (None, "object"):
         return not is_buying
@@ -97,9 +102,8 @@ def _leaves(money: Phrase, verb: Phrase | None, sources: list[Phrase], clause: C
         return True
     if action == "swap" and is_chinese:
         return not any(source.value for source in sources) and bool(clause.find(Kind.MONEY, "to", "into"))
-    if action == "swap" and sources and sources[0].value and sources[0].amount and not money.amount:
-        return False
-    return not is_buying and action != "swap" if verb and sources and money.amount == RECEIVED else not is_buying
+    is_second = action == "swap" and bool(sources and sources[0].value and sources[0].amount) and not money.amount
+    return not (is_buying or is_second)
 
 
 def read_rebalance(clause: Clause) -> list[Fields]:

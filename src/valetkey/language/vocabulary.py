@@ -16,7 +16,6 @@ SYMBOL_NAMES = {
     "BTC": "bitcoin|比特币",
     "WBTC": "wrapped bitcoin|wrapped btc",
     "LINK": "chainlink",
-    "stETH": "staked eth",
 }
 NETWORK_NAMES = {
     "local": "local|devnet|local devnet|localhost|anvil|本地",
@@ -41,6 +40,7 @@ PROTOCOL_NAMES = {
     # Not shipped, but read as protocols so that the wallet can say which one it lacks.
     **{name: name for name in ("compound", "morpho", "yearn", "curve", "sushiswap", "balancer", "aerodrome")},
 }
+EXCHANGES = ("uniswap", "sushiswap")
 STAKING_PROTOCOLS = ("lido", "staking")
 
 # Words that are one thing after an amount, and another after "on".

@@ -9,6 +9,7 @@ class Kind:
 
     VERB: Final = "verb"
     ALLOWANCE: Final = "allowance"
+    DEBT: Final = "debt"
     NUMBER: Final = "number"
     SCALE: Final = "scale"
     POINT: Final = "point"
@@ -50,7 +51,7 @@ class Kind:
     SLASH: Final = "slash"
     BREAK: Final = "break"
     OPENER: Final = "opener"
-    """Means nothing before the verb, and is not understood after it."""
+    """Means nothing, but cannot stand where a marker expects a name."""
     FILLER: Final = "filler"
     """Means nothing anywhere."""
     QUESTION_MARK: Final = "question mark"
@@ -87,6 +88,7 @@ class Kind:
 
     # Only phrases have these.
     MONEY: Final = "money"
+    PLACED: Final = "placed"
     PARTY: Final = "party"
     TIME: Final = "time"
 
@@ -116,7 +118,7 @@ class Phrase:
     """ "half ETH", which may be 50% or 0.5."""
 
 
-_END = Word(Kind.END, None, "")
+END = Word(Kind.END, None, "")
 _LOOKAHEAD = 6
 
 
@@ -124,7 +126,7 @@ class Cursor:
     __slots__ = ("_words", "at")
 
     def __init__(self, words: list[Word]) -> None:
-        self._words = words + [_END] * _LOOKAHEAD
+        self._words = words + [END] * _LOOKAHEAD
         self.at = 0
 
     def peek(self, ahead: int = 0) -> Word:
