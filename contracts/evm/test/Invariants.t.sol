@@ -26,12 +26,15 @@ contract Thief is Fixture {
     Token private watched;
     Token private shares;
     Puppet private puppet;
+    bool private bobIsDenied;
     mapping(Purse => Loss[]) private losses;
     uint256[4] private worstWindow;
     uint256 private seed;
 
+    /// A key with no code meets no denylist either, so that it takes the short way through `pay`.
     constructor(bool keyHasCode) {
         super.setUp();
+        bobIsDenied = keyHasCode;
         puppet = keyHasCode ? giveKeyCode() : new Puppet();
         (preapproved, watched, shares) = (new Token(owner), new Token(owner), new Token(owner));
         (limits.caps[1].rate.amount, limits.gas.amount, limits.validUntil) = (CAP, CAP, type(uint40).max);
@@ -47,7 +50,7 @@ contract Thief is Fixture {
         rule.pins.push(pin(36, address(dai)));
         rule.pins.push(pin(100, owner));
         grant();
-        asOwner().setDenied(BOB, true);
+        asOwner().setDenied(BOB, bobIsDenied);
         vm.prank(owner);
         preapproved.approve(address(target), type(uint256).max);
         vm.prank(owner);
@@ -77,7 +80,7 @@ contract Thief is Fixture {
         vm.assertEq(watched.lost() + dai.lost(), 0);
         // Shares only ever become the account's own dai.
         vm.assertLe(shares.lost(), dai.balanceOf(owner) - dai.SUPPLY());
-        vm.assertEq(usdc.balanceOf(BOB) + preapproved.balanceOf(BOB) + BOB.balance, 0);
+        if (bobIsDenied) vm.assertEq(usdc.balanceOf(BOB) + preapproved.balanceOf(BOB) + BOB.balance, 0);
     }
 
     function checkAllowances() external view {
@@ -92,7 +95,8 @@ contract Thief is Fixture {
     function checkLimits() external view {
         vm.assertEq(account.keys().length, 1);
         vm.assertEq(abi.encode(account.keys()[0].limits), abi.encode(limits));
-        assert(account.denylist().length == 1 && account.passkeys().length == 0);
+        vm.assertEq(account.denylist().length, bobIsDenied ? 1 : 0);
+        vm.assertEq(account.passkeys().length, 0);
     }
 
     /// A thief who could take nothing would prove nothing.
