@@ -69,7 +69,8 @@ def artifacts() -> dict[Path, str]:
     for project, stem in CONTRACTS.items():
         sierra, casm = compile_project(project)
         del sierra["sierra_program_debug_info"]
-        sierra["abi"] = compact(sierra["abi"])
+        # The local node rewrites the ABI with this spacing before it hashes the class.
+        sierra["abi"] = json.dumps(sierra["abi"])
         # starknet-py cannot parse all hints, and they are no part of the hash.
         hashed = create_casm_class(compact({**casm, "hints": [], "pythonic_hints": []}))
         facts = {

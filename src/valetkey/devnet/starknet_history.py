@@ -75,7 +75,7 @@ class History:
 
 
 def _block(url: str, number: int) -> dict[str, Any]:
-    block: dict[str, Any] = request(url, "starknet_getBlockWithTxs", [{"block_number": number}])
+    block: dict[str, Any] = request(url, "starknet_getBlockWithTxs", {"block_id": {"block_number": number}})
     return block
 
 

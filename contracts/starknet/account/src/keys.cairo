@@ -183,7 +183,7 @@ fn put(header: Header, public_key: felt252, grant: felt252, limits: Limits) {
     for cap in caps {
         let token = *cap.token;
         check_address(token);
-        if meter::view(key.cap(token), now).rate.window != 0 {
+        if meter::rate_at(key.cap(token)).window != 0 {
             refuse(errors::DUPLICATE_CAP, token.into());
         }
         meter::set_rate(key.cap(token), *cap.rate, now);

@@ -24,7 +24,6 @@ const LARGEST_AMOUNT: u128 = 0x10000000000000000000000000000000;
 
 #[derive(Drop)]
 struct State {
-    rate: Rate,
     /// The open bucket. Its amount is zero once it is freed.
     open: u128,
     last_spend: u64,
@@ -37,13 +36,13 @@ struct State {
 }
 
 #[inline(never)]
-fn load(at: felt252, now: u64) -> Box<State> {
+pub fn rate_at(at: felt252) -> Rate {
     let (amount, window, _) = read_packed(at + 2);
-    load_under(at, Rate { amount, window: window.try_into().unwrap() }, now)
+    Rate { amount, window: window.try_into().unwrap() }
 }
 
 #[inline(never)]
-fn load_under(at: felt252, rate: Rate, now: u64) -> Box<State> {
+fn load(at: felt252, rate: Rate, now: u64) -> Box<State> {
     let (left, last_spend, closes_at) = read_packed(at);
     let (room, _, _) = read_packed(at + 1);
     let window = rate.window.into();
@@ -63,7 +62,7 @@ fn load_under(at: felt252, rate: Rate, now: u64) -> Box<State> {
         open = room - left;
         holds.append(Hold { amount: open, frees_at: last_spend + window });
     }
-    BoxTrait::new(State { rate, open, last_spend, closes_at, closed, spare, holds })
+    BoxTrait::new(State { open, last_spend, closes_at, closed, spare, holds })
 }
 
 fn save(at: felt252, left: u128, open: u128, last_spend: u64, closes_at: u64) {
@@ -87,11 +86,13 @@ pub fn spend(at: felt252, amount: u128, now: u64, stamp: u64, reason: felt252, t
 fn settle_and_spend(
     at: felt252, amount: u128, now: u64, stamp: u64, reason: felt252, token: felt252,
 ) {
-    let State { rate, mut open, last_spend, mut closes_at, closed, spare, .. } = load(at, now)
-        .unbox();
+    let rate = rate_at(at);
     if rate.window == 0 {
         errors::refuse(errors::NO_CAP, token);
     }
+    let State {
+        mut open, last_spend, mut closes_at, closed, spare, ..,
+    } = load(at, rate, now).unbox();
     let left = rate.amount.saturating_sub(open + closed);
     if amount > left {
         panic(array![reason, token, amount.into(), left.into()]);
@@ -124,7 +125,7 @@ pub fn set_rate(at: felt252, rate: Rate, now: u64) {
     if is_in_use == 0 {
         clear(at);
     }
-    let state = load_under(at, rate, now).unbox();
+    let state = load(at, rate, now).unbox();
     let left = rate.amount.saturating_sub(state.open + state.closed);
     // The open bucket is kept even if this window has freed it, in case a longer one comes back.
     let (old_left, _, _) = read_packed(at);
@@ -161,6 +162,10 @@ pub fn clear(at: felt252) {
 
 #[inline(never)]
 pub fn view(at: felt252, now: u64) -> Meter {
-    let State { rate, open, closed, holds, .. } = load(at, now).unbox();
+    let rate = rate_at(at);
+    if rate.window == 0 {
+        return Meter { rate, left: 0, holds: array![] };
+    }
+    let State { open, closed, holds, .. } = load(at, rate, now).unbox();
     Meter { rate, left: rate.amount.saturating_sub(open + closed), holds }
 }

@@ -10,7 +10,7 @@ from valetkey.chains.starknet.calldata import Message, message
 from valetkey.chains.starknet.classes import PLAIN_ACCOUNT, Artifact, artifact
 from valetkey.chains.starknet.fees import RESERVE, TRIAL, Bounds, Gas
 from valetkey.chains.starknet.felts import selector
-from valetkey.chains.starknet.node import EXECUTION_ERROR, NEWEST, NO_CLASS, NO_CONTRACT, Node
+from valetkey.chains.starknet.node import EXECUTION_ERROR, NEWEST, NO_CLASS, Node
 from valetkey.chains.starknet.reverts import refusal_from
 from valetkey.chains.starknet.simulation import gas_limits
 from valetkey.chains.starknet.tokens import Tokens
@@ -58,9 +58,7 @@ class Deployment:
 
     async def first_block(self) -> int | None:
         """Read from storage, which outlives a change of class."""
-        key = hex(selector("first_block"))
-        value = await self._node.ask("starknet_getStorageAt", self._account, key, NEWEST, missing=NO_CONTRACT)
-        return int(value or "0x0", 16) or None
+        return await self._node.storage(self._account, selector("first_block")) or None
 
     async def set_up(self, owner: Credential, progress: Callable[[str], None]) -> None:
         contract = artifact("ValetAccount")

@@ -76,6 +76,12 @@ class Node:
         found = await self.ask("starknet_getClassHashAt", NEWEST, address, missing=NO_CONTRACT)
         return None if found is None else int(found, 16)
 
+    async def storage(self, address: str, slot: int) -> int:
+        # The local node insists on the list of flags, which is optional, and unknown to RPC 0.9.
+        flags: list[list[str]] = [[]] if self.network.local else []
+        value = await self.ask("starknet_getStorageAt", address, hex(slot), NEWEST, *flags, missing=NO_CONTRACT)
+        return int(value or "0x0", 16)
+
     async def call(self, message: Message) -> list[int]:
         """A view. Raises `REVERT` if the contract, or its function, is missing or fails."""
         to, function, arguments = message

@@ -8,6 +8,7 @@ from valetkey.core.addresses import starknet_address
 from valetkey.core.limits import Limit, Refusal
 from valetkey.core.text import printable, quoted
 
+RESERVE_TOUCHED = Refusal("after its fee, a session key must leave 2 STRK in the account, which pay for a revoke")
 _OURS = "valetkey: "
 # With each limit, whether the address that it is about follows.
 _LIMITS = {
@@ -28,7 +29,7 @@ _LIMITS = {
     "deadline passed": (Limit.DEADLINE, False),
 }
 _WORDS = {
-    "STRK reserve": "a session key must leave 2 STRK in the account, which pay for a revoke",
+    "STRK reserve": RESERVE_TOUCHED.reason,
     "token returned false": "the token answered false",
     "balance unreadable": "the token at {address} does not give a balance",
     "already granted": "the key {address} is granted already",
@@ -39,7 +40,7 @@ _WORDS = {
     "rule refused": "a key may not be given that function of {address}",
     "too many": "the account takes at most {count} {text}",
 }
-_PANIC = re.compile(r"(?:Failure reason:|panicked with)\s*(?:Error in contract \([^)]*\):\s*)*\(?(.*)", re.DOTALL)
+_PANIC = re.compile(r"(?:Failure reason|panicked with):?\s*(?:Error in contract \([^)]*\):\s*)*\(?(.*)", re.DOTALL)
 _FELT = re.compile(r"(?:^|, )(0x[0-9a-f]{1,63})\b")
 _TEXT = re.compile(r"\('(.*?)'\)|\"(.*?)\"")
 _MOST_TRACE = 20_000

@@ -16,7 +16,7 @@ from valetkey.chains.starknet.classes import artifact
 from valetkey.chains.starknet.fees import MOST_L2_GAS, RESERVE, TRIAL, Bounds, Gas
 from valetkey.chains.starknet.felts import from_hex
 from valetkey.chains.starknet.node import EXECUTION_ERROR, NEWEST, Node
-from valetkey.chains.starknet.reverts import refusal_from, text_of
+from valetkey.chains.starknet.reverts import RESERVE_TOUCHED, refusal_from, text_of
 from valetkey.chains.starknet.tokens import Tokens, balance_from
 from valetkey.chains.starknet.transactions import as_query, invocation
 from valetkey.chains.starknet.views import standing_from
@@ -69,18 +69,16 @@ class Simulator:
         seen = await self._rehearse(request)
         bounds = self._bounds(request, seen)
         kept = 0 if request.actor.is_owner else RESERVE
-        first = request.calls[0]
-        sweeps_fees = request.sweep and isinstance(first, Transfer) and first.token == self._strk[0]
-        if sweeps_fees and isinstance(first, Transfer):
-            # A key's first try is refused for the reserve, and may then have used less gas than it will.
-            units = min(first.units, max(seen.before[self._strk] - kept - bounds.most_fee, 1))
-            request = replace(request, calls=[first.replace(units=units)])
-            seen = await self._rehearse(request)
-        fee, refusal = bounds.most_fee, seen.refusal
-        funds = max(seen.after[self._strk] - kept, 0)
-        if seen.standing and not refusal and fee > seen.standing.gas.left:
-            refusal = Refusal("gas budget exceeded", Limit.GAS)
+        first, fee = request.calls[0], bounds.most_fee
+        if request.sweep and isinstance(first, Transfer) and first.token == self._strk[0]:
+            units = min(first.units, max(seen.before[self._strk] - kept - fee, 1))
+            seen = await self._rehearse(replace(request, calls=[first.replace(units=units)]))
+        funds, refusal = max(seen.after[self._strk] - kept, 0), seen.refusal
         if seen.standing:
+            if fee > funds:
+                refusal = refusal or RESERVE_TOUCHED
+            elif fee > seen.standing.gas.left:
+                refusal = refusal or Refusal("gas budget exceeded", Limit.GAS)
             funds = min(funds, seen.standing.gas.left)
         # A bump past the funds could never be mined.
         fee_limit = max(fee, min(fee * (_URGENT_BUMP_ROOM if request.urgent else _BUMP_ROOM), funds))
@@ -115,12 +113,15 @@ class Simulator:
             messages, views = self._messages(request), [self._tokens.balance_message(each) for each in holdings]
             # While other transactions land, the nonce moves between two requests. A wrong guess costs the node little.
             guesses = range(nonce, nonce + (3 if attempt else 1))
-            _, head, nonces, *runs = await asyncio.gather(
+            # The account is read in this task: from one of its own, the reads would miss the others' request.
+            others = asyncio.gather(
                 self._node.rpc.check_chain_id(),
                 self._node.head(),
-                self._read_account(),
                 *(self._run(request, messages, views, guess) for guess in guesses),
+                return_exceptions=True,
             )
+            nonces = await self._read_account()
+            _, head, *runs = map(_or_raise, await others)
             run = next((run for run in runs if run), None)
             if run is None or class_hash != self._class:
                 continue
@@ -133,11 +134,13 @@ class Simulator:
         )
 
     async def _read_account(self) -> Nonces:
-        nonces, self._class = await asyncio.gather(self._node.nonces(self._account), self._node.class_at(self._account))
-        self._nonce = nonces.pending
+        node, account = self._node, self._account
+        mined, self._nonce, self._class = await asyncio.gather(
+            node.nonce(account, "latest"), node.nonce(account), node.class_at(account)
+        )
         if self._class is None:
             raise self._not_set_up()
-        return nonces
+        return Nonces(mined, max(mined, self._nonce))
 
     @property
     def _is_ours(self) -> bool:
@@ -228,6 +231,12 @@ def gas_limits(used: Gas, messages: Sequence[Message], actor: Actor, meters: int
         validation += _KEY_VALIDATION_GAS + _METER_GAS
     l2 = used.l2 * 17 // 16 + validation + meters * _METER_GAS + _FRESH_SLOT_GAS
     return Gas(used.l1 * 9 // 8, l2, used.data * 9 // 8 + _SPARE_DATA_GAS)
+
+
+def _or_raise(outcome: Any) -> Any:
+    if isinstance(outcome, BaseException):
+        raise outcome
+    return outcome
 
 
 def _gas_guess(calls: Sequence[Call]) -> int:
