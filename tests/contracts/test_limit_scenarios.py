@@ -256,4 +256,5 @@ async def test_closing_voids_every_key_for_good(stage):
     await stage.succeeds(stage.owner, stage.pay(1))
     await stage.account.set_up(stage.owner, lambda _: None)
     assert await stage.account.keys() == []
+    await stage.grant()
     assert await denial(stage, key, stage.pay(1)) == (Limit.KEY, None)

@@ -2,17 +2,18 @@
 
 import os
 import time
+from unittest.mock import Mock
 
 import psutil
 import pytest
 
-from tests.contracts.stage import DAY, USDC
+from tests.contracts.stage import DAY, USDC, shared_devnet
 from tests.contracts.stages import StarknetStage
 from valetkey.chains.networks import shipped_networks
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.limits import Limit
 from valetkey.core.tokens import Token
-from valetkey.devnet import open_devnet, process, starknet_programs
+from valetkey.devnet import open_devnet, process, starknet_history, starknet_programs
 
 NETWORK = shipped_networks()["local-starknet"]
 
@@ -100,3 +101,12 @@ def test_the_node_on_the_path_is_taken_if_it_fits_and_else_built_once(tmp_path, 
     assert starknet_programs.node() == starknet_programs.node() == root / "bin" / "starknet-devnet"
     assert capsys.readouterr().err.count("takes about 10 minutes") == 1
     assert not (root / "build").exists()
+
+
+def test_an_idle_chain_gets_a_block_so_that_its_clock_moves(tmp_path, monkeypatch):
+    devnet = shared_devnet("local-starknet")
+    start = devnet.status().block_number
+    monkeypatch.setattr(starknet_history, "IDLE_BLOCK_SECONDS", 0)
+    rounds = iter([True, True, False])
+    starknet_history.keep(starknet_history.History(tmp_path), devnet.rpc_url, Mock(is_running=lambda: next(rounds)))
+    assert devnet.status().block_number > start

@@ -106,7 +106,7 @@ class Simulator:
     async def _rehearse(self, request: Request) -> _Rehearsal:
         holdings = list(dict.fromkeys([*request.watch, self._strk]))
         for attempt in range(_TRIES):
-            if self._nonce is None or self._class is None:
+            if not self._is_ours:
                 await self._read_account()
             assert self._nonce is not None
             nonce, class_hash = self._nonce, self._class
@@ -153,7 +153,6 @@ class Simulator:
             # A closed account is a plain one, whose owner can still move funds.
             messages = [as_message(call) for call in request.calls]
             if request.deadline or any(each.to == int(self._account, 16) for each in messages):
-                self._class = None
                 raise self._not_set_up()
         if len(encode(messages)) > MOST_CALLDATA:
             raise ValetkeyError(
