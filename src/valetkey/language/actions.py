@@ -5,7 +5,7 @@ from collections.abc import Callable
 from valetkey.language.clauses import Clause, Fields, either
 from valetkey.language.payments import read_sends, read_split
 from valetkey.language.positions import read_approval, read_entry, read_exit, read_revocation, read_wrapping
-from valetkey.language.refusals import ask, unrecognised
+from valetkey.language.refusals import ask, refuse, unrecognised
 from valetkey.language.trades import read_rebalance, read_swap
 from valetkey.language.words import Kind
 
@@ -23,7 +23,7 @@ _READERS: dict[frozenset[str], Reader] = {
         (read_entry, "deposit stake move+deposit move+stake take+deposit take+stake"),
         (read_exit, "withdraw unstake take withdraw+take withdraw+unstake"),
         (read_wrapping, "wrap unwrap"),
-        (read_rebalance, "rebalance rebalance+set rebalance+move"),
+        (read_rebalance, "rebalance rebalance+set rebalance+move rebalance+split"),
     )
     for verbs in combinations.split()
 }
@@ -50,8 +50,16 @@ def _reader_of(clause: Clause) -> Reader:
             return read_revocation
         if verbs and verbs <= _GRANTS:
             return read_approval
-    if verbs <= {"set", "move", "swap", "split"} and clause.find(Kind.PORTFOLIO) and len(clause.find(Kind.MONEY)) > 1:
+    if (
+        verbs <= {"set", "move", "swap", "split", "get", "take"}
+        and clause.find(Kind.PORTFOLIO)
+        and len(clause.find(Kind.MONEY)) > 1
+    ):
         return read_rebalance
+    if verbs == {"toss"}:
+        if clause.find(Kind.PARTY):
+            return read_sends
+        verbs = frozenset(("move",))
     if verbs == {"get"} and clause.find(Kind.PARTY, "to"):
         return read_sends
     if verbs in ({"get"}, {"cash"}) and len(clause.find(Kind.MONEY)) == 1 and clause.find(Kind.PROTOCOL, "from"):
@@ -70,13 +78,16 @@ def _reader_of(clause: Clause) -> Reader:
             return read_sends
         raise ask("Where to?", "Name a payee, a protocol or a token.")
     elif not verbs and clause.find(Kind.MONEY):
-        if clause.find(Kind.PARTY, "to", "give"):
+        # The verb may be hiding in an unknown Chinese name, as in 向小明收5 USDC.
+        if any(party.is_definite or party.text.isascii() for party in clause.find(Kind.PARTY, "to", "give")):
             return read_sends
         if any(money.marker in ("to", "into") for money in clause.find(Kind.MONEY)):
             return read_swap
     written = clause.find(Kind.VERB)
     if len(verbs) > 1:
         raise either(written[0], next(verb for verb in written if verb.value != written[0].value))
+    if "remove" in verbs:
+        raise refuse("correction", written[0].text)
     raise unrecognised(written[0].text if written else None)
 
 

@@ -25,6 +25,7 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.VERB, "spend", "花|花费|动用|支配|花掉"),
     (Kind.VERB, "approve", "授权|批准"),
     (Kind.VERB, "allow", "允许|准许"),
+    (Kind.VERB, "set", "开通|授予|给予"),
     (Kind.VERB, "revoke", "撤销|撤消|废除|吊销"),
     (Kind.VERB, "remove", "取消|解除|收回|移除|清除|撤回|清空|删除|撤掉"),
     (Kind.VERB, "deposit", "存|存储|储存|供给|借出|提供|存款|存放|供应|出借|充值"),
@@ -61,7 +62,7 @@ ENTRIES: list[tuple[str, object, str]] = [
 
     (Kind.SELF, None, "自己|我自己|我的钱包|我钱包|我的账户"),
     (Kind.HOLDER, None, "地址|钱包|账户|合约|账号|钱包地址|那里|那边"),
-    (Kind.RELATION, None, "朋友|同事|我朋友|我同事"),
+    (Kind.RELATION, None, "朋友|供应商|客户|合作方|设计师|开发者|同事|我朋友|我同事"),
     (Kind.CHAIN, None, "链|网络|网"),
     (Kind.CHAIN, "test", "测试网"),
     (Kind.VENUE, None, "协议|平台"),

@@ -46,7 +46,9 @@ class Clause:
         if money.worth_of:
             raise ask(f"How many {money.worth_of}? An amount cannot be given as its worth in {money.value}.")
         if money.amount == REST:
-            raise refuse("vague", money.text)
+            if self.previous or self.find(Kind.MONEY) or not money.value:
+                raise refuse("vague", money.text)
+            money.amount = ALL
         if money.is_bare_fraction:
             raise ask(f"Is that a share of the balance, or of one {money.value}?", 'Write it like "50%" or "0.5".')
         brought = _brought_by(self.previous) if self.previous else None
@@ -55,7 +57,7 @@ class Clause:
             and money.amount in (None, ALL)
             and (not money.value or (money.is_definite and money.value == brought))
         ):
-            if money.amount == ALL and (money.value or money.text.lower() == "everything"):
+            if money.amount == ALL and (money.value or money.text.isascii()):
                 raise ask(f"All the {brought} in the account, or what the step before brings?", 'Say "it" or "all my".')
             money.amount = RECEIVED
         if money.amount == RECEIVED:
@@ -75,7 +77,7 @@ def joined(parts: list[Phrase]) -> Phrase:
         return Phrase(Kind.MONEY, None, None, "")
     money = parts[0]
     for part in parts[1:]:
-        if part.amount == ALL and money.amount in (ALL, RECEIVED) and not part.value:
+        if part.amount == ALL and money.amount in (ALL, RECEIVED, REST) and not part.value:
             continue  # "把所有ETH都卖掉", "send it all"
         if part.amount == RECEIVED and not part.value and money.amount and money.value and not part.marker:
             continue  # "take 5 USDC and swap it"

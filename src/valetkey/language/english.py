@@ -18,11 +18,12 @@ ALSO_NAMES = frozenset(
 )
 
 ENTRIES: list[tuple[str, object, str]] = [
-    (Kind.VERB, "send", "send|sending|transferring|tipping|sned|snd|tranfer|transfert|trasnfer|transfr|tfr|repay|"
-        "pay back|push|ping|beam|spot|reward|compensate|bounce|sling|chuck|pass|pass along|send along|credit|tx|"
-        "transaction|transfer|pay|wire|remit|tip|gift|donate|forward|reimburse|refund|payment|payout|xfer|send over|"
-        "send out|send off|pay out|transfer over|transfer out|wire over|shoot|shoot over|toss|slide|zap|airdrop|"
-        "disburse|dispatch|deliver|ship|fire off|venmo|throw|flick|top up|fund|payments|transfers"),
+    (Kind.VERB, "send", "send|settle up with|settle with|square up with|sending|transferring|tipping|sned|snd|tranfer|"
+        "transfert|trasnfer|transfr|tfr|repay|pay back|ping|beam|spot|reward|compensate|bounce|sling|pass|pass along|"
+        "send along|credit|tx|transaction|transfer|pay|wire|remit|tip|gift|donate|forward|reimburse|refund|payment|"
+        "payout|xfer|send over|send out|send off|pay out|transfer over|transfer out|wire over|shoot|shoot over|"
+        "airdrop|disburse|dispatch|deliver|ship|fire off|venmo|flick|top up|fund|payments|transfers"),
+    (Kind.VERB, "toss", "toss|slide|zap|throw|push|chuck|pop"),
     (Kind.VERB, "give", "give|hand|hand over"),
     (Kind.VERB, "split", "split|divide|distribute|split up"),
     (Kind.VERB, "swap", "swap|swp|sawp|covert|swapping|converting|convert|exchange|trade|change|turn|switch|flip|"
@@ -34,8 +35,9 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.VERB, "dca", "dca"),
     (Kind.VERB, "get", "get|end up with|obtain|receive"),
     (Kind.VERB, "spend", "spend|to pull|to draw|spending|spender"),
-    (Kind.VERB, "approve", "approve|aprove|pre-approve|preapprove|authorize|authorise"),
-    (Kind.VERB, "allow", "allow|let|permit"),
+    (Kind.VERB, "approve", "approve|i authorize|i authorise|i approve|i hereby authorize|aprove|pre-approve|"
+        "preapprove|authorize|authorise"),
+    (Kind.VERB, "allow", "allow|i allow|enable|let|permit"),
     (Kind.VERB, "set", "set|adjust|update|grant"),
     (Kind.VERB, "revoke", "revoke|revoke back|disapprove|unauthorize|unapprove|deauthorize|rescind"),
     (Kind.VERB, "remove", "remove|nuke|cut off|turn off|clean up|clear out|wipe out|cancel|clear|reset|delete|kill|"
@@ -57,8 +59,9 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.DEBT, "gets", "gets|should get|should receive|is to receive|is to get"),
     (Kind.ALLOWANCE, "approval", "approval|spending rights|spend approval|spending permissions|spending approvals|"
         "authorizations|authorisation|spend allowance|spending access|approvals|allowance|allowances|authorization|"
-        "spending limit|spending cap|spending approval|spending allowance|spending permission|spend limit|"
-        "token approval|token approvals|token allowance|token allowances|erc20 approvals|erc-20 approvals"),
+        "spending approval|spending allowance|spending permission|token approval|token approvals|token allowance|"
+        "token allowances|erc20 approvals|erc-20 approvals"),
+    (Kind.ALLOWANCE, "limit", "spending limit|spending cap|spend limit"),
     (Kind.ALLOWANCE, "access", "access|ability|right|rights|permission|permissions"),
 
     *((Kind.NUMBER, str(number), word) for number, word in enumerate(_SMALL)),
@@ -86,20 +89,23 @@ ENTRIES: list[tuple[str, object, str]] = [
         "what i get|what i receive|what comes out|whatever i get|what you get|whatever comes out|what we get|those"),
     (Kind.COUNTER, None, "token|stack|bag|stash of|holding|tokens|coin|coins|units|balance|holdings|position|funds"),
     (Kind.WORTH, None, "worth"),
-    (Kind.LIMIT, None, "up to|not to exceed|max of|maximum of|a max of|a maximum of|or lower|not over|nothing over|"
-        "nothing above|no greater than|don't exceed|do not exceed|upto|at most|no more than|not more than|under|below|"
-        "less than|capped at|limited to|cap|limit|<|<=|≤|not exceeding|not above|no higher than|or less|tops"),
+    (Kind.LIMIT, None, "up to|must not exceed|should not exceed|shouldn't exceed|cannot exceed|can't exceed|"
+        "no worse than|not exceed|not to exceed|max of|maximum of|a max of|a maximum of|or lower|not over|"
+        "nothing over|nothing above|no greater than|don't exceed|do not exceed|upto|at most|no more than|"
+        "not more than|under|below|less than|capped at|limited to|cap|limit|<|<=|≤|not exceeding|not above|"
+        "no higher than|or less|tops"),
     (Kind.EACH, None, "each|apiece|per person|each of"),
     (Kind.EACH, "respectively", "respectively"),
     (Kind.EQUALLY, None, "equally|evenly|equal|equal parts|equal weights|equal weight|even"),
 
     (Kind.SELF, None, "me|my own account|our account|my balance|myself|us|my wallet|my account|my address|"
-        "my own wallet|our wallet|the wallet|self"),
+        "my own wallet|our wallet|self"),
     (Kind.HOLDER, None, "address|addy|acct|user|named|called|wallet|account|addr|wallet address|contract|router|"
         "contact"),
-    (Kind.RELATION, None, "friend|cousin|neighbor|neighbour|designer|developer|freelancer|supplier|client|partner|son|"
-        "daughter|wife|husband|teammate|flatmate|nephew|niece|uncle|aunt|boss|tutor|cleaner|buddy|pal|colleague|"
-        "coworker|brother|sister|roommate|contractor|vendor|landlord"),
+    (Kind.RELATION, None, "friend|mr|mr.|mrs|mrs.|ms|ms.|dr|dr.|mom|dad|mother|father|roomie|co-worker|cousin|"
+        "neighbor|neighbour|designer|developer|freelancer|supplier|client|partner|son|daughter|wife|husband|teammate|"
+        "flatmate|nephew|niece|uncle|aunt|boss|tutor|cleaner|buddy|pal|colleague|coworker|brother|sister|roommate|"
+        "contractor|vendor|landlord"),
     (Kind.CHAIN, None, "network|chain|blockchain|l2"),
     (Kind.CHAIN, "test", "testnet|test network"),
     (Kind.VENUE, None, "protocol|dex|market|lending pool|finance"),
@@ -111,7 +117,7 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.MARKER, "to", "to|recipient|payee|receiver|beneficiary|destination|payable to|-->|➡|⇒|over to|->|=>|→|>|"
         "towards|toward|out to|across to"),
     (Kind.MARKER, "into", "into|in to|onto"),
-    (Kind.MARKER, "for", "for|in exchange for|in return for"),
+    (Kind.MARKER, "for", "for|against|to cover|to settle|covering|in exchange for|in return for"),
     (Kind.MARKER, "from", "from|out of|out from|off|off of"),
     (Kind.MARKER, "with", "with|pay in|pay using|pay for it with|paying for it with|funded by|funded with|"
         "funding it with|paying using|w/|using|use|paying with|pay with|paying in|paid with|paid in|paying|by selling"),
@@ -123,11 +129,11 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.OF, "of", "of"),
     (Kind.OF, "'s", "'s"),
     (Kind.THE, "the", "the|the following|these|this"),
-    (Kind.THE, "my", "my|our|available|remaining|current|existing|outstanding"),
+    (Kind.THE, "my", "my|both|idle|liquid|unused|own|our|available|remaining|current|existing|outstanding"),
     (Kind.THE, "deposited", "deposited|supplied|lent|i deposited|i supplied|i lent"),
     (Kind.THE, "staked", "staked|i staked|i have staked|i've staked"),
     (Kind.A, None, "a|an"),
-    (Kind.IS, None, "is|=|:|set to|set at|should be|to be"),
+    (Kind.IS, None, "is|must be|should stay|must stay|to equal|makes up|make up|=|:|set to|set at|should be|to be"),
     (Kind.SLASH, None, "/"),
     (Kind.BREAK, "comma", ",|.|!|-|–|—|--|(|)"),
     (Kind.BREAK, "and", "and|&|+|plus|also|as well as|;|\n"),
@@ -136,35 +142,37 @@ ENTRIES: list[tuple[str, object, str]] = [
         "would it be possible to|could i get you to|can i get you to|can i have you|think you could|"
         "do you think you could|i was wondering if you could|would you please|could you|would you|will you|can u|"
         "could u|can we|could we|would you mind|do you mind|mind|any chance you could|any chance you can"),
+    (Kind.OPENER, "hesitation", "um|uh|oh|ah|hmm|well"),
     (Kind.OPENER, "schedule", "schedule|scheduled|automatically|auto|automate"),
     (Kind.OPENER, "recurring", "recurring|standing order|repeat|repeating"),
-    (Kind.OPENER, None, "i want|i'd|i will|i'm going to|im going to|i am going to|i'm gonna|gonna|gotta|have to|"
-        "i must|we should|we would like|i'm ready to|ready to|i'm looking to|i'm trying to|trying to|i think i'll|"
+    (Kind.OPENER, None, "i want|i will|i'm going to|im going to|i am going to|i'm gonna|gonna|gotta|have to|i must|"
+        "we should|we would like|i'm ready to|ready to|i'm looking to|i'm trying to|trying to|i think i'll|"
         "i've decided to|i decided to|would like|i'd appreciate it if you could|i'd appreciate it if you|"
         "it would be great if you could|it'd be great if you could|lemme|hiya|howdy|heya|sup|oi|greetings|"
         "dear assistant|dear wallet|hi bot|hello there|hi wallet|hey valetkey|hey agent|hi assistant|hey buddy|"
-        "hey friend|hi team|hey team|bot|assistant|agent|oh|ah|hmm|btw|by the way|anyway|right then|all right|kk|"
-        "k then|perfect|awesome|nice|good|fine|sounds good|quick one|quick favor|quick favour|one more thing|"
-        "last thing|next up|urgent|todo|task|action|command|help me out|hope you're well|hope all is well|"
-        "sorry to bother you|be a dear|be so kind as to|run|kick off|put in place|one-time|one time|one-off|single|"
-        "simple|as follows|do the following|do this|do these|first off|firstly|to start|secondly|i authorize you to|"
-        "you can|you may|you should|i wanna|wanna|i need|i'd like|id like|i would like|i'd love|i wish|i want you|"
-        "i need you|i'd like you|i would like you|we need|we want|we'd like|i gotta|need|want|let's|lets|let us|"
-        "let me|go ahead|go|help me|make|do a|do an|execute|initiate|perform|process|submit|create|set up|setup|"
-        "arrange|issue|hey|hi|hello|yo|hey there|hi there|ok|okay|alright|so|well|good morning|good afternoon|"
-        "good evening|gm|first|batch|time to|it's time to|be sure to|make sure to|make sure you|remember to|"
-        "don't forget to|dont forget to|do me a favor|do me a favour|valetkey|hey wallet|hey bot|hey assistant|yes|"
-        "yeah|yep|sure|great|cool|um|uh|quick|new|start|request a|i'll|proceed|feel free to|looking to"),
-    (Kind.FILLER, None, "please|the following people|these people|the following payments|these payments|as possible|"
-        "as collateral|as i can|so that|so that it is|so that it's|so it's|so i have|so that i have|such that|pleas|"
-        "plese|pretty please|thanks a bunch|thanks a ton|thanks a million|thanks again|thank u|thanx|thnx|thks|tysm|"
-        "tia|ta|appreciated|i appreciate it|if possible|if you wouldn't mind|if that's ok|if that's okay|"
-        "when you have a moment|when you have a sec|when you get a sec|when you get a moment|when you have a minute|"
-        "when you get a minute|when you have a chance|when you have time|when possible|as soon as possible|"
-        "as soon as you can|at your earliest convenience|no rush|that's all|that's it|that is all|regards|"
-        "best regards|fam|ser|sir|haha|😀|😁|😄|😉|❤|✅|💸|💰|🎉|🔥|:D|;)|i gave|i granted|i've given|i've granted|"
-        "that i gave|that i granted|i have given|i have granted|granted|given|i currently have|i currently hold|"
-        "that i own|that i hold|we have|we hold|currently|i've|i got|an additional|additional|in the amount of|"
+        "hey friend|hi team|hey team|bot|assistant|agent|btw|by the way|anyway|right then|all right|kk|k then|perfect|"
+        "awesome|nice|good|fine|sounds good|quick one|quick favor|quick favour|one more thing|last thing|next up|"
+        "urgent|todo|task|action|command|help me out|hope you're well|hope all is well|sorry to bother you|be a dear|"
+        "be so kind as to|run|kick off|put in place|one-time|one time|one-off|single|simple|as follows|"
+        "do the following|do this|do these|first off|firstly|to start|secondly|i authorize you to|you can|you may|"
+        "you should|i wanna|wanna|i need|i'd like|id like|i would like|i'd love|i wish|i want you|i need you|"
+        "i'd like you|i would like you|we need|we want|we'd like|i gotta|need|want|let's|lets|let us|let me|go ahead|"
+        "go|help me|make|do a|do an|execute|initiate|perform|process|submit|create|set up|setup|arrange|issue|hey|hi|"
+        "hello|yo|hey there|hi there|ok|okay|alright|so|good morning|good afternoon|good evening|gm|first|batch|"
+        "time to|it's time to|be sure to|make sure to|make sure you|remember to|don't forget to|dont forget to|"
+        "do me a favor|do me a favour|valetkey|hey wallet|hey bot|hey assistant|yes|yeah|yep|sure|great|cool|quick|"
+        "new|start|i'll|proceed|feel free to|looking to"),
+    (Kind.FILLER, None, "please|i owe him|i owe her|i owe them|that i owe him|that i owe her|i have left|"
+        "that i have left|i got left|the following people|these people|the following payments|these payments|"
+        "as possible|as collateral|as i can|so that|so that it is|so that it's|so it's|so i have|so that i have|"
+        "such that|pleas|plese|pretty please|thanks a bunch|thanks a ton|thanks a million|thanks again|thank u|thanx|"
+        "thnx|thks|tysm|tia|ta|appreciated|i appreciate it|if possible|if you wouldn't mind|if that's ok|"
+        "if that's okay|when you have a moment|when you have a sec|when you get a sec|when you get a moment|"
+        "when you have a minute|when you get a minute|when you have a chance|when you have time|when possible|"
+        "as soon as possible|as soon as you can|at your earliest convenience|no rush|that's all|that's it|that is all|"
+        "regards|best regards|fam|ser|sir|haha|😀|😁|😄|😉|❤|✅|💸|💰|🎉|🔥|:D|;)|i gave|i granted|i've given|"
+        "i've granted|that i gave|that i granted|i have given|i have granted|granted|given|i currently have|"
+        "i currently hold|that i own|that i hold|we have|we hold|currently|i've|i got|in the amount of|"
         "for the amount of|in an amount of|to earn some yield|to earn some interest|for some yield|to earn rewards|"
         "for rewards|for interest|to start earning|to earn|for staking rewards|to start earning yield|"
         "to start earning interest|so it earns interest|so it earns yield|at market|at market price|"
@@ -177,28 +185,32 @@ ENTRIES: list[tuple[str, object, str]] = [
         "appreciate it|just|exactly|precisely|only|for me|for us|on my behalf|from my wallet|from my account|"
         "from my balance|from our wallet|in my wallet|i have|i own|i hold|that i have|i've got|back|quickly|"
         "real quick|simply|directly|straight|if you can|if you could|if you would|if you don't mind|if you please|"
-        "when you can|when you get a chance|as well|too|another|in one transaction|in one tx|in a single transaction|"
+        "when you can|when you get a chance|as well|too|in one transaction|in one tx|in a single transaction|"
         "in one go|in one batch|as a batch|in a batch|atomically|the amount of|an amount of|the sum of|amount|"
         "to earn yield|to earn interest|for yield|mate|bro|man|dude|lol|🙏|👍|🙂|😊|🚀|:)"),
+    (Kind.FILLER, "more", "another|additional|an additional|an extra"),
     (Kind.QUESTION_MARK, None, "?"),
 
     (Kind.MEMO, None, "memo|msg|remarks|that says|which says|add a note|add a memo|add the note|add the memo|"
-        "include the note|include a note|attach a note|tagged|reason|re|note|message|comment|description|label|"
-        "labeled|labelled|saying|remark"),
-    (Kind.PURPOSE, None, "lunch|gift card|gas money|fuel|parking|snack|tacos|sushi|burgers|wine|cake|flowers|present|"
-        "party|wedding|holiday|vacation|flight|flights|train|airbnb|babysitting|lessons|lesson|class|tutoring|repairs|"
-        "repair|article|translation|editing|review|audit|support|maintenance|server|servers|domain|compute|credits|"
-        "api|api usage|data|storage|dues|membership|gym|phone|insurance|bills|allowance money|pocket money|"
-        "reimbursement|job|gig|project|artwork|photos|video|music|book|game|bet|website|shipping|delivery|charity|"
-        "thank-you|freelance|development|marketing|research|writing|testing|dinner|breakfast|brunch|coffee|rent|"
-        "groceries|pizza|drinks|beer|beers|food|tickets|ticket|taxi|cab|uber|ride|utilities|hosting|salary|payroll|"
-        "wages|bonus|subscription|design|work|logo|books|consulting|services|expenses|birthday|concert|hotel|trip|"
-        "electricity|internet|bounty|help|movie|snacks|supplies|api credits|donation|tuition|cleaning"),
+        "include the note|include a note|attach a note|tagged|reason|note|message|comment|description|label|labeled|"
+        "labelled|saying|remark"),
+    (Kind.PURPOSE, None, "lunch|a thank you|a thank-you|a thanks|gift card|gas money|fuel|parking|snack|tacos|sushi|"
+        "burgers|wine|cake|flowers|present|party|wedding|holiday|vacation|flight|flights|train|airbnb|babysitting|"
+        "lessons|lesson|class|tutoring|repairs|repair|article|translation|editing|review|audit|support|maintenance|"
+        "server|servers|domain|compute|credits|api|api usage|data|storage|dues|membership|gym|phone|insurance|bills|"
+        "allowance money|pocket money|reimbursement|job|gig|project|artwork|photos|video|music|book|game|bet|website|"
+        "shipping|delivery|charity|thank-you|freelance|development|marketing|research|writing|testing|dinner|"
+        "breakfast|brunch|coffee|rent|groceries|pizza|drinks|beer|beers|food|tickets|ticket|taxi|cab|uber|ride|"
+        "utilities|hosting|salary|payroll|wages|bonus|subscription|design|work|logo|books|consulting|services|"
+        "expenses|birthday|concert|hotel|trip|electricity|internet|bounty|help|movie|snacks|supplies|api credits|"
+        "donation|tuition|cleaning"),
     (Kind.REFERENCE, None, "invoice|invoice ref|order ref|payment reference|payment ref|inv|order|ref|reference|po|"
         "purchase order|receipt"),
-    (Kind.SLIPPAGE, None, "slippage|slipage|slippage limit|slippage cap|price slippage|tolerance|set max slippage|"
-        "allowing slippage|slippage allowance|slip|slippage tolerance|tolerance for slippage|set slippage|"
-        "keep slippage|set the slippage|keep the slippage|keeping slippage|allow slippage|limit slippage|cap slippage"),
+    (Kind.SLIPPAGE, None, "slippage|don't let slippage exceed|don't let the slippage exceed|"
+        "don't let slippage go above|don't let slippage go over|slippage allowed|slipage|slippage limit|slippage cap|"
+        "price slippage|tolerance|set max slippage|allowing slippage|slippage allowance|slip|slippage tolerance|"
+        "tolerance for slippage|set slippage|keep slippage|set the slippage|keep the slippage|keeping slippage|"
+        "allow slippage|limit slippage|cap slippage"),
     (Kind.DEADLINE, None, "deadline|expire|expiration|good for|time limit|set a deadline|set the deadline|"
         "set deadline|expires|expiring|expiry|valid for|timeout"),
     (Kind.GAS, None, "gas|gas limit|gaslimit"),
@@ -206,7 +218,7 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.NOW, None, "now|right this second|this instant|pronto|rn|right now|right away|immediately|asap|"
         "straight away|at once|instantly|urgently"),
     (Kind.EVERY, 1, "every|per|once every|once per|once each"),
-    (Kind.EVERY, 2, "every other|every second"),
+    (Kind.EVERY, 2, "every other"),
     (Kind.RATE, (1, HOUR), "hourly|once an hour"),
     (Kind.RATE, (1, DAY), "daily|everyday|once a day|once daily|every single day"),
     (Kind.RATE, (1, 7 * DAY), "weekly|once a week"),
@@ -220,7 +232,8 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.UNIT, "month", "mo|month|months"),
     *((Kind.WEEKDAY, (day,), names) for day, names in enumerate(_WEEK)),
     *((Kind.WEEKDAYS, (day,), names.split("|")[0] + "s") for day, names in enumerate(_WEEK)),
-    (Kind.WEEKDAYS, (0, 1, 2, 3, 4), "weekday|weekdays|monday to friday|monday through friday|mon-fri"),
+    (Kind.WEEKDAYS, (0, 1, 2, 3, 4), "weekday|business day|working day|workday|workdays|monday-friday|"
+        "monday thru friday|weekdays|monday to friday|monday through friday|mon-fri"),
     (Kind.WEEK, "next", "next"),
     (Kind.DAY, (0, None), "today"),
     (Kind.DAY, (0, "night"), "tonight"),
@@ -234,7 +247,7 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.CLOCK, "00:00 midnight", "midnight"),
     (Kind.OCLOCK, None, "o'clock|oclock"),
     *((Kind.MONTH, at + 1, names) for at, names in enumerate(_MONTHS.split())),
-    (Kind.ORDINAL, 1, "the first|first day|the first day"),
+    (Kind.ORDINAL, 1, "the first|the start|the beginning|first day|the first day"),
     (Kind.ZONE, "UTC", "utc|gmt"),
     (Kind.ZONE, "local", "local time|my time"),
     (Kind.ZONE, "America/New_York", "et|est|edt|eastern|eastern time|new york time"),
@@ -254,13 +267,13 @@ ENTRIES: list[tuple[str, object, str]] = [
         "canceled|failed|no|never|don't|dont|doesn't|didn't|won't|wont|can't|cant|cannot|shouldn't|wouldn't|mustn't|"
         "isn't|without|stop|avoid|refuse|nobody|nothing|none|neither|nor|except|excluding|but|hold off|abort|pause|"
         "halt|skip|undo|reverse|nope|nah|forbid|block|deny|reject|disallow|prevent|❌|🚫"),
-    (Kind.REFUSED, "condition", "if|make sure|ensure|unless|when|whenever|once|provided|providing|assuming|as long as|"
-        "as soon as|in case|while|depending|upon|pending|subject to|otherwise|else|price|above|reaches|hits|drops|"
-        "dips|rises"),
-    (Kind.REFUSED, "question", "what|whats|how|why|who|whom|where|which|should|shall|can i|could i|may i|do i|did|"
-        "does|am i|are|was|were|will|would|could|can|is it|whether|wonder|wondering|maybe|perhaps|might|possibly|"
-        "probably|suppose|imagine|pretend|hypothetically|simulate|preview|quote|estimate|dry run|dry-run|thinking|"
-        "considering|example|explain|check|show"),
+    (Kind.REFUSED, "condition", "if|must|confirm|confirms|confirmed|only after|contingent|conditional|make sure|"
+        "ensure|unless|when|whenever|once|provided|providing|assuming|as long as|as soon as|in case|while|depending|"
+        "upon|pending|subject to|otherwise|else|price|above|reaches|hits|drops|dips|rises"),
+    (Kind.REFUSED, "question", "what|is that|is this|really|good idea|whats|how|why|who|whom|where|which|should|shall|"
+        "can i|could i|may i|do i|did|does|am i|are|was|were|will|would|could|can|is it|whether|wonder|wondering|"
+        "maybe|perhaps|might|possibly|probably|suppose|imagine|pretend|hypothetically|simulate|preview|quote|estimate|"
+        "dry run|dry-run|thinking|considering|example|explain|check|show"),
     (Kind.REFUSED, "correction", "actually|wait|instead|rather|sorry|oops|i mean|i meant|scratch that|never mind|"
         "nevermind|nvm|make that|make it|correction|jk|kidding|joking|forget|ignore|cancel that|cancel it|err|*"),
     (Kind.REFUSED, "choice", "or|either|and/or|whichever"),
@@ -271,8 +284,8 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.REFUSED, "fiat", "$|€|£|¥|₹|₩|usd|dollar|dollars|buck|bucks|cent|cents|eur|euro|euros|gbp|pound|pounds|quid|"
         "yen|jpy|cny|rmb|yuan|chf|cad|aud|inr|rupees|hkd|sgd"),
     (Kind.REFUSED, "unit", "wei|gwei|finney|szabo|sats|satoshi|satoshis|shares|stables|stablecoins|u"),
-    (Kind.REFUSED, "past", "sent|owe|paid|swapped|bought|sold|transferred|withdrew|gave|already|yesterday|ago|last|"
-        "said|says|told|asked|asks|wants|owes|owed|had|earlier"),
+    (Kind.REFUSED, "past", "sent|converted|owe|paid|swapped|bought|sold|transferred|withdrew|gave|already|yesterday|"
+        "ago|last|said|says|told|asked|asks|wants|owes|owed|had|earlier"),
     (Kind.REFUSED, "person", "him|her|them|he|she|they|his|their|someone|somebody|anyone|anybody|everyone|everybody|"
         "you|yourself|your|whoever|all contacts|people|others"),
     (Kind.REFUSED, "time", "soon|sometime|eventually|someday|by|before|biweekly|bi-weekly|bimonthly|weekend|weekends|"
@@ -285,9 +298,9 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.REFUSED, "unlimited", "unlimited|infinite|infinity|limitless|uncapped|no limit|any amount|maxuint256|∞"),
     (Kind.REFUSED, "unsupported", "bridge|borrow|mint|burn|sign|claim|harvest|short|long|leverage|nft|nfts|liquidity|"
         "vote|delegate|deploy|request|charge|collect|bill|remind|key|keys|lock|restake|hold|reserve"),
-    (Kind.OTHER, None, "i|somewhere|anywhere|elsewhere|everywhere|nowhere|abroad|overseas|onward|onwards|wrong|"
-        "previous|old|default|unknown|cold|hot|main|mine|yours|ours|its|has|have|been|being|very|really|still|yet|"
-        "ever|than|though|however|because|since|it's|i'm|null|undefined|tbd|person|guy|we|do|be|out|up|down|there|"
-        "here|both|other|money|cash|crypto|fast|slowly|test|privately|anonymously|secretly|safely|gradually|manually|"
-        "fake|next time|home|away|stuff"),
+    (Kind.OTHER, None, "i|allowing|accept|accepting|tolerate|tolerating|somewhere|anywhere|elsewhere|everywhere|"
+        "nowhere|abroad|overseas|onward|onwards|wrong|previous|old|default|unknown|cold|hot|main|mine|yours|ours|its|"
+        "has|have|been|being|very|really|still|yet|ever|than|though|however|because|since|it's|i'm|null|undefined|tbd|"
+        "person|guy|we|do|be|out|up|down|there|here|other|money|cash|crypto|fast|slowly|test|privately|anonymously|"
+        "secretly|safely|gradually|manually|fake|next time|home|away|stuff"),
 ]  # fmt: skip

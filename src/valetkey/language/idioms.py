@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from valetkey.language.vocabulary import STAKING_PROTOCOLS
 from valetkey.language.words import END, Kind, Word
 
 _PRONOUNS = frozenset(("it", "that", "to", "over to", "him", "her", "them"))
 _SOFT = (Kind.BREAK, Kind.FILLER, Kind.OPENER, Kind.QUESTION_MARK, Kind.NOW)
 _EXITS = ("withdraw", "unstake", "take")
+_WISHES = ("like", "want", "need")
 _ENDS = (Kind.BREAK, Kind.END)
 _BOUNDS = (Kind.SLIPPAGE, Kind.DEADLINE, Kind.GAS)
 _BEFORE_A_BOUND = (Kind.MARKER, Kind.LIMIT, Kind.ALL, Kind.A, Kind.THE, Kind.NUMBER, Kind.PERCENT, Kind.FILLER)
@@ -24,7 +26,7 @@ def without_idioms(words: list[Word]) -> list[Word]:
     for at, word in enumerate(words):
         if rule := _RULES.get(word.text.lower()) if word.kind != Kind.NAME else None:
             ahead = words[at + 1 : at + 7] or [END]
-            word.kind, word.value = rule(Setting(kept[-1] if kept else END, ahead, verbs)) or (word.kind, word.value)
+            word.kind, word.value = rule(Setting(kept, ahead, verbs)) or (word.kind, word.value)
         if word.kind == Kind.VERB:
             verbs.add(word.value)
         kept.append(word)
@@ -32,10 +34,14 @@ def without_idioms(words: list[Word]) -> list[Word]:
 
 
 class Setting(NamedTuple):
-    before: Word
+    earlier: list[Word]
     ahead: list[Word]
     verbs: set[str]
     """Those that came earlier in the request."""
+
+    @property
+    def before(self) -> Word:
+        return self.earlier[-1] if self.earlier else END
 
 
 Meaning = tuple[str, object] | None
@@ -75,6 +81,47 @@ def _gift(at: Setting) -> Meaning:
     return (Kind.PURPOSE, None) if at.verbs and at.before.kind in (Kind.A, Kind.THE) else None
 
 
+def _owed(at: Setting) -> Meaning:
+    """ "send the 5 USDC I owe to bob"."""
+    return _NOTHING if at.verbs == {"send"} and at.before.kind == Kind.ASSET else None
+
+
+def _wished(verb: str) -> Callable[[Setting], Meaning]:
+    """ "I'd like 5 USDC sent to bob"."""
+
+    def rule(at: Setting) -> Meaning:
+        kinds = [word.kind for word in at.earlier[-3:]]
+        is_wish = kinds == [Kind.OPENER, Kind.NUMBER, Kind.ASSET] and at.earlier[-3].text.lower().endswith(_WISHES)
+        return (Kind.VERB, verb) if is_wish and not at.verbs else None
+
+    return rule
+
+
+def _to_my(at: Setting) -> Meaning:
+    """给我 is "for me", except in 给我朋友."""
+    return (Kind.MARKER, "give") if at.ahead[0].kind in (Kind.RELATION, Kind.WORD, Kind.OF) else None
+
+
+def _write(at: Setting) -> Meaning:
+    """'put "rent" in the memo'."""
+    label = next((place for place, word in enumerate(at.ahead[:4]) if word.kind == Kind.MEMO), 0)
+    if label < 2 or at.ahead[0].kind != Kind.QUOTE or at.ahead[1].value not in ("in", "as"):
+        return None
+    for word in at.ahead[1 : label + 1]:
+        word.kind = Kind.FILLER
+    return Kind.MEMO, None
+
+
+def _save(at: Setting) -> Meaning:
+    has_venue = any(word.kind in (Kind.PROTOCOL, Kind.VENUE) for word in at.ahead)
+    return (Kind.VERB, "move") if has_venue and not at.verbs else None
+
+
+def _may(at: Setting) -> Meaning:
+    """ "授权uniswap可以使用"."""
+    return _NOTHING if at.verbs in ({"approve"}, {"allow"}) and at.ahead[0].value in ("with", "spend") else None
+
+
 def _greeting(at: Setting) -> Meaning:
     return _NOTHING if at.before is END and at.ahead[0].text in ("!", ",", ".") else None
 
@@ -97,6 +144,15 @@ def _done(at: Setting) -> Meaning:
     return _NOTHING if at.before.value == "sell" and at.ahead[0].value in ("swap", "buy") else None
 
 
+def _kept_in(at: Setting) -> Meaning:
+    """In 存在aave的USDC and 质押在lido的ETH, the verb only says where the funds are."""
+    if [word.kind for word in at.ahead[:2]] == [Kind.MARKER, Kind.PROTOCOL] and Kind.OF in (
+        w.kind for w in at.ahead[2:4]
+    ):
+        return Kind.THE, "staked" if at.ahead[1].value in STAKING_PROTOCOLS else "deposited"
+    return None
+
+
 def _paying(at: Setting) -> Meaning:
     """ "买1个ETH，用USDC支付"."""
     return _NOTHING if at.verbs == {"buy"} and at.before.kind == Kind.ASSET and at.ahead[0].kind in _ENDS else None
@@ -106,7 +162,10 @@ _RULES: dict[str, Callable[[Setting], Meaning]] = {
     spelling: rule
     for rule, spellings in (
         (_some, "some|enough|more|as much|一些|些|点"),
-        (_but, "but|但|但是|keep|keeping|make sure|ensure"),
+        (
+            _but,
+            "but|但|但是|keep|keeping|make sure|ensure|allow|allowing|accept|accepting|tolerate|tolerating|set|允许",
+        ),
         (_every, "every|any|each"),
         (_holding, "deposit|deposits|supply|存款"),
         (_stake, "stake"),
@@ -115,7 +174,17 @@ _RULES: dict[str, Callable[[Setting], Meaning]] = {
         (_command, "/"),
         (_ape, "ape"),
         (_drop, "drop"),
+        (_owed, "i owe|we owe"),
+        (_wished("send"), "sent|transferred|paid"),
+        (_wished("swap"), "swapped|converted"),
+        (_wished("deposit"), "deposited"),
+        (_wished("stake"), "staked"),
+        (_to_my, "给我|給我"),
+        (_write, "put|add|write|include|with"),
+        (_save, "save"),
+        (_may, "可以|能"),
         (_done, "了"),
+        (_kept_in, "存|放|存放|质押"),
         (_paying, "支付|付款|付"),
     )
     for spelling in spellings.split("|")

@@ -19,13 +19,13 @@ _LABEL = rf"[^\W{HAN}]++(?:-[^\W{HAN}]++)*+"
 _PIECE = re.compile(
     rf"""(?P<address>0[xX][0-9A-Za-z]*+)
     |(?P<zone>(?:Africa|America|Asia|Australia|Europe|Pacific)(?:/[A-Za-z_]++){{1,2}}|(?i:utc|gmt)[+-][0-9]{{1,2}}\b)
-    |(?P<word>[@$]?(?={_LETTER}){_LABEL}(?:\.{_LABEL})*+(?:'(?!s\b)[A-Za-z]++)?|[0-9][0-9a-z-]{{0,62}}+\.eth\b)
+    |(?P<word>[@$]?(?={_LETTER}){_LABEL}(?:\.{_LABEL})*+(?:'(?![sS]\b)[A-Za-z]++)?|[0-9][0-9a-z-]{{0,62}}+\.eth\b)
     |(?P<date>[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}(?![0-9])T?|[0-9]{{4}}年[0-9]{{1,2}}月[0-9]{{1,2}}[日号])
     |(?P<clock>(?:[01]?[0-9]|2[0-3]):[0-5][0-9](?![0-9])(?::00)?)
     |(?P<ordinal>[0-9]{{1,2}}(?i:st|nd|rd|th)\b)
     |(?P<number>(?:[0-9]++|(?<![^\s{HAN}])\.[0-9]++)(?:[.,][0-9]++)*+)
     |(?P<quote>"[^"]*+"|“[^“”]*+”|「[^「」]*+」|(?<![A-Za-z0-9])'[^']*+'(?![A-Za-z0-9]))
-    |(?P<sign>'s\b|\S|\n)""",
+    |(?P<sign>'[sS]\b|\S|\n)""",
     re.VERBOSE,
 )
 _REFERENCE = re.compile(
@@ -35,6 +35,8 @@ _REFERENCE = re.compile(
 )
 _ENS_ENDINGS = (".eth", ".stark", ".xyz", ".com", ".org", ".id", ".box", ".io")
 _IS_HAN = re.compile(f"[{HAN}]").match
+_ENDS_NAMES_TOO = frozenset("成中来为进里先发和全付汇存")
+_SURNAMES = frozenset("周万于付包时花成全向")
 _NAMED_THINGS = (Kind.ASSET, Kind.NETWORK, Kind.PROTOCOL)
 
 
@@ -98,6 +100,8 @@ def lex(typed: str, lexicon: Lexicon) -> list[Word]:
         elif word.kind == Kind.REFERENCE:
             _attach_reference(word, text)
         at = word.end
+        if word.kind == Kind.WORD and len(words) > 1 and words[-1].text in _SURNAMES and words[-2].value == "give":
+            words[-1].kind = Kind.WORD if _IS_HAN(word.text) else words[-1].kind
         if words and words[-1].kind == Kind.WORD and _continues_name(words[-1], word, folded):
             words[-1].text += word.text
             words[-1].end = at
@@ -143,7 +147,7 @@ def _unknown(piece: re.Match[str], text: str) -> Word:
         elif "'" not in written and written[0] != "$":
             kind = Kind.WORD
     elif shape == "number" or written in CHINESE_NUMERALS:
-        if start and text[start - 1] in "-−–—+" and not (start > 1 and text[start - 2] == "\n"):
+        if start and text[start - 1] in "-−–—+" and not _is_ratio(text[max(start - 3, 0) : end]):
             raise ask(f"What does the sign before {shown(written)} mean?", "Give one amount, with no sign or range.")
         if not text.isascii() and (numeral := CHINESE_NUMBER.match(text, start)):
             return Word(Kind.NUMBER, _numeral(numeral), numeral[0], start, numeral.end())
@@ -161,12 +165,24 @@ def _unknown(piece: re.Match[str], text: str) -> Word:
     return Word(kind, value, written, start, end)
 
 
+def _is_ratio(text: str) -> bool:
+    """ "60-40"."""
+    first, _, second = text.strip().partition("-")
+    return first.isdecimal() and second.isdecimal() and len(second) < 3 and int(first) + int(second) == 100
+
+
 def _numeral(numeral: re.Match[str]) -> str:
     text, start = numeral.string, numeral.start()
     # "每周五十个" is fifty a week, or ten on Fridays.
     follows_weekday = start > 1 and text[start - 2] in "周期拜" and text[start - 1] in CHINESE_NUMERALS
-    if follows_weekday and numeral[0][0] in CHINESE_NUMERALS and text[numeral.end() : numeral.end() + 1] != "点":
-        raise ask(f"Where does the number in {shown(text[start - 2 : numeral.end()])} begin?", "Write it in digits.")
+    is_unclear = (
+        follows_weekday and numeral[0][0] in CHINESE_NUMERALS and text[numeral.end() : numeral.end() + 1] != "点"
+    )
+    # "明天三点五个" is 3.5 tomorrow, or five at three o'clock.
+    if is_unclear or ("点" in numeral[0] and start and text[start - 1] in "天日号早晨午晚上"):
+        raise ask(
+            f"Where does the number in {shown(text[max(start - 2, 0) : numeral.end()])} begin?", "Write it in digits."
+        )
     return chinese_number(numeral[0])
 
 
@@ -174,8 +190,14 @@ def _continues_name(name: Word, word: Word, text: str) -> bool:
     """Chinese has no spaces, so unknown characters run together. 张三 is a name, not 张 and three."""
     if name.end != word.start or not _IS_HAN(name.text) or not _IS_HAN(word.text):
         return False
+    if name.text in ("小", "老", "阿") and len(word.text) == 1 and word.kind != Kind.REFUSED:
+        return True
     if word.kind == Kind.NUMBER and len(name.text) == 1 and len(word.text) > 1:
         raise ask(f"Where does the name in {shown(name.text + word.text)} end?", "Write the amount in digits.")
+    if len(name.text) < 3 and word.text in _ENDS_NAMES_TOO:
+        following = text[word.end : word.end + 1]
+        if word.kind not in (Kind.VERB, Kind.BREAK, Kind.ALL) or following in "转打发付汇，。,.":
+            raise ask(f"Where does the name in {shown(name.text + word.text)} end?", "Save it as a contact.")
     return word.kind == Kind.WORD or (word.kind == Kind.NUMBER and len(name.text) == 1)
 
 

@@ -1,7 +1,7 @@
 """Reads an amount, a token, or both."""
 
 from valetkey.core.addresses import family_of, parse_address
-from valetkey.core.amounts import ALL, RECEIVED
+from valetkey.core.amounts import ALL, RECEIVED, is_share
 from valetkey.language.numerals import read_number, shifted
 from valetkey.language.refusals import ask, refuse, shown
 from valetkey.language.vocabulary import SYMBOL_OF_NAME
@@ -19,6 +19,9 @@ def checked_address(word: Word) -> str:
 def read_percent(cursor: Cursor) -> str | None:
     """ "0.5%", "50 bps", "百分之五". None, with the cursor where it was, for anything else."""
     start = cursor.at
+    if (cursor.peek().kind, cursor.peek(1).kind, cursor.peek(2).text) == (Kind.FRACTION, Kind.A, "percent"):
+        cursor.at += 3
+        return shifted(cursor.peek(-3).value, -2)
     unit = cursor.take(Kind.PER_HUNDRED)
     if cursor.peek().kind == Kind.NUMBER:
         number = read_number(cursor)
@@ -37,7 +40,7 @@ def read_money(cursor: Cursor, marker: str | None) -> Phrase:
     if word.kind == Kind.ASSET:
         money.value = cursor.next().value
         money.is_definite = (passed.kind, passed.value) == (Kind.THE, "the") or marker == "object"
-        if first.kind == Kind.FRACTION and passed is first and first.text.isascii():
+        if first.kind == Kind.FRACTION and passed is first and first.text < "\u3400":
             money.is_bare_fraction = True
     elif word.text.lower() in SYMBOL_OF_NAME and cursor.peek(1).kind not in (Kind.ASSET, Kind.CHAIN, Kind.INSIDE):
         if word.kind == Kind.NETWORK or first.kind == Kind.NUMBER:
@@ -51,6 +54,16 @@ def read_money(cursor: Cursor, marker: str | None) -> Phrase:
     cursor.skip(Kind.COUNTER)
     if money.value and money.amount:
         _read_worth(cursor, money, before)
+    elif (
+        money.value
+        and (cursor.peek().kind, cursor.peek(1).kind) == (Kind.WORTH, Kind.NUMBER)
+        and cursor.peek().value is None
+    ):
+        cursor.next()  # "ETH worth 200 USDC"
+        money.worth_of, money.amount = money.value, read_number(cursor)
+        if not (price := cursor.take(Kind.ASSET)):
+            raise ask(f"{money.worth_of} worth {money.amount} of which token?")
+        money.value = price.value
     return money
 
 
@@ -85,11 +98,17 @@ def _read_up_to_asset(cursor: Cursor, money: Phrase, first: Word) -> None:
             if money.amount not in (ALL, RECEIVED):
                 raise refuse("vague", f"{first.text} of {word.text}")
             money.amount = RECEIVED
-        elif word.kind not in (Kind.OF, Kind.THE, Kind.COUNTER) and not (
-            word.kind == Kind.ALL and money.amount in (ALL, RECEIVED)
-        ):
+        elif word.kind in (Kind.ALL, Kind.REST):
+            is_of_all = word.kind == Kind.ALL and cursor.peek(-1).kind == Kind.OF and is_share(money.amount or "")
+            if money.amount not in (ALL, RECEIVED) and not is_of_all:
+                return
+        elif word.kind not in (Kind.OF, Kind.THE, Kind.COUNTER) and not _is_all_in(first, cursor):
             return
         cursor.next()
+
+
+def _is_all_in(first: Word, cursor: Cursor) -> bool:
+    return (first.text.lower(), cursor.peek().value, cursor.peek(1).kind) == ("everything", "in", Kind.ASSET)
 
 
 def _read_worth(cursor: Cursor, money: Phrase, before: Word) -> None:

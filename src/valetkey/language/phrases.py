@@ -15,7 +15,7 @@ _AS_THEY_ARE = frozenset((Kind.ALLOWANCE, Kind.SELF, Kind.EACH, Kind.EQUALLY, Ki
 _TAKES_OF = (Kind.VERB, Kind.ALLOWANCE, Kind.PORTFOLIO, Kind.LIMIT, Kind.EQUALLY, Kind.INSIDE, Kind.CHAIN)
 _MARKER_PAIRS = (("to", "with"), ("to", "to"), ("give", "to"), ("for", "to"), ("on", "on"), ("on", "in"), ("on", "at"))
 _PLAUSIBLE_NAME = re.compile(r"[a-zà-ž][a-zà-ž0-9_-]{0,30}")
-_LONGEST_CHINESE_NAME = 4
+_LONGEST_CHINESE_NAME = 3
 
 
 def read_phrases(words: list[Word]) -> list[Phrase]:
@@ -28,6 +28,8 @@ def party_name(word: Word) -> str:
     name = word.text.lower()
     if word.kind == Kind.WORD and not _PLAUSIBLE_NAME.fullmatch(name):  # noqa: SIM102
         if min(name) < "\u3400" or not 1 < len(name) <= _LONGEST_CHINESE_NAME:
+            if min(name) < "\u3400" and not name.isascii() and any(char.isascii() for char in name):
+                raise ask(f"{shown(word.text)} mixes alphabets, so it may only look like a name. Who is meant?")
             raise unrecognised(word.text)
     return name
 
@@ -43,6 +45,7 @@ class _Reader:
         self.has_constraint = not kinds.isdisjoint(CONSTRAINT_WORDS)
         self.has_article = Kind.THE in kinds
         self.has_address = Kind.ADDRESS in kinds
+        self.has_portfolio = Kind.PORTFOLIO in kinds
         self.has_time = not kinds.isdisjoint(TIME_WORDS)
 
     def read(self) -> list[Phrase]:
@@ -109,18 +112,25 @@ class _Reader:
             self.has_verb = False
             return Phrase(Kind.BREAK, word.value if kind == Kind.BREAK else "then", None, word.text)
         elif kind in _AS_THEY_ARE:
-            if kind == Kind.LIMIT and marker:
-                self.phrases.append(Phrase(kind, None, None, word.text))
+            if kind in (Kind.LIMIT, Kind.EACH) and marker:
+                self.phrases.append(Phrase(kind, word.value, None, word.text))
                 return None
             return Phrase(kind, word.value, marker, word.text)
         elif kind == Kind.OPENER and not (marker and self.has_verb):
             if word.value in ("schedule", "recurring"):
                 return Phrase(kind, word.value, None, word.text)
+            if word.text.lower() == "first" and self.has_time and self.has_verb:
+                raise refuse("time", word.text)
+            # With no verb, "I want" or 要 may itself be what is asked.
+            if not self.verbs and not self.has_portfolio and cursor.peek().kind != Kind.BREAK:
+                raise unrecognised(word.text)
         elif kind == Kind.QUOTE and marker in ("for", "with"):
             return Phrase(Kind.MEMO, word.value, None, word.text)
         elif kind == Kind.LATER:
             raise refuse("time" if word.value == "behind" else "condition", word.text)
         elif not self._only_joins(word, before):
+            if before.kind in (Kind.NUMBER, Kind.SCALE) or kind in (Kind.SCALE, Kind.PERCENT, Kind.POINT):
+                raise ask(f"What amount is {shown(before.text + ' ' + word.text)}?", 'Write it like "2.5 USDC".')
             raise unrecognised(word.text)
         return None
 
@@ -130,11 +140,16 @@ class _Reader:
             case Kind.THE | Kind.A | Kind.IS:
                 return following.kind != Kind.END or word.value in ("staked", "deposited")
             case Kind.OF:
-                return before.kind in _TAKES_OF or following.kind in (
-                    *_TAKES_OF,
-                    Kind.FRACTION,
-                    Kind.PER_HUNDRED,
-                    Kind.ALL,
+                return (
+                    before.kind in _TAKES_OF
+                    or before.value == "give"
+                    or following.kind
+                    in (
+                        *_TAKES_OF,
+                        Kind.FRACTION,
+                        Kind.PER_HUNDRED,
+                        Kind.ALL,
+                    )
                 )
             case Kind.HOLDER | Kind.RELATION if following.kind in (*_PARTIES, Kind.IS, Kind.HOLDER, Kind.PROTOCOL):
                 return True
@@ -192,7 +207,7 @@ class _Reader:
         if cursor.take(Kind.INSIDE) and marker not in ("to", "into", "from"):
             marker = "in"
         if cursor.take(Kind.OF, "'s", "的"):
-            cursor.skip(Kind.HOLDER)
+            cursor.skip(Kind.HOLDER, Kind.VENUE)
         return Phrase(Kind.PROTOCOL, name, marker, word.text)
 
     def _read_party(self, marker: str | None) -> Phrase:
@@ -200,6 +215,8 @@ class _Reader:
         before, word = cursor.peek(-1), cursor.next()
         if word.kind == Kind.WORD and (marker == "on" or cursor.peek().kind == Kind.CHAIN):
             raise ask(f"{shown(word.text)} is not a network or protocol that this wallet knows. Which one?")
+        if before.kind == Kind.A and not word.is_contact:
+            raise refuse("person", f"{before.text} {word.text}")
         party = Phrase(Kind.PARTY, party_name(word), marker, word.text)
         party.is_definite = word.kind in (Kind.NAME, Kind.ADDRESS) or word.is_contact
         if word.kind == Kind.ADDRESS and cursor.take(Kind.VENUE):
@@ -214,4 +231,10 @@ class _Reader:
                 cursor.take(Kind.THE, "the")
             cursor.take(Kind.HOLDER)
         cursor.take(Kind.INSIDE)
+        # A name that the wallet does not know only labels the address in "bob at 0x…" and "bob (0x…)".
+        link = cursor.peek().text in ("at", "(", ":") or cursor.peek().kind == Kind.IS
+        is_label = word.kind == Kind.WORD and (link or cursor.peek(-1).kind == Kind.HOLDER)
+        if is_label and cursor.peek(link).kind == Kind.ADDRESS:
+            cursor.at += link
+            party.value, party.is_definite = checked_address(cursor.next()), True
         return party

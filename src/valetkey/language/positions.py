@@ -1,7 +1,7 @@
 """Reads what goes into a protocol or comes out of one, and who may spend."""
 
 from valetkey.core.amounts import ALL
-from valetkey.language.clauses import Clause, Fields, joined
+from valetkey.language.clauses import Clause, Fields, joined, unaccounted
 from valetkey.language.refusals import ask, refuse
 from valetkey.language.vocabulary import EXCHANGES, NETWORK_OF_SYMBOL, STAKING_PROTOCOLS, WRAPPED
 from valetkey.language.words import Kind
@@ -57,6 +57,8 @@ def read_wrapping(clause: Clause) -> list[Fields]:
 
 
 def read_approval(clause: Clause) -> list[Fields]:
+    if owners := clause.find(Kind.PARTY, "from") + clause.find(Kind.PROTOCOL, "from"):
+        raise unaccounted(owners[0])
     spender = _take_spender(clause)
     clause.take(Kind.ALLOWANCE)
     is_bounded = clause.take(Kind.LIMIT)
@@ -75,6 +77,8 @@ def read_revocation(clause: Clause) -> list[Fields]:
     is_contract = bool(clause.find(Kind.PROTOCOL)) or any(each.text[:2] == "0x" for each in clause.find(Kind.PARTY))
     spender = _take_spender(clause)
     nouns = clause.take(Kind.ALLOWANCE)
+    if any(noun.value == "limit" for noun in nouns):
+        raise ask("Should the spending be stopped, or its limit lifted?", 'To stop it, say "revoke the allowance".')
     sums = clause.take(Kind.MONEY, None, "object", "for", "on", "with", "to")
     if any(money.amount not in (None, ALL) and (money.amount, money.marker) != ("0", "to") for money in sums):
         raise ask("A revocation takes back the whole allowance. Should it?", "Leave the amount out.")

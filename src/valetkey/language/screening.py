@@ -5,13 +5,14 @@ from valetkey.language.words import Kind, Word
 
 _DECISIVE = ("negation", "correction", "condition", "unlimited", "question")
 _STOPS = frozenset(",.;!)\n。")
-# Words that may be meant for the wallet and not for the payee, so a memo holds them only inside quotes.
-_NOT_IN_MEMO = frozenset((
-    Kind.ASSET, Kind.NETWORK, Kind.PROTOCOL, Kind.ADDRESS, Kind.PERCENT, Kind.EVERY, Kind.RATE, Kind.EACH, Kind.DAY,
-    Kind.WEEKDAY, Kind.WEEKDAYS, Kind.CLOCK, Kind.OCLOCK, Kind.DATE, Kind.ORDINAL, Kind.LATER, Kind.WITHIN, Kind.WEEK,
-    Kind.STARTING, Kind.SLIPPAGE, Kind.DEADLINE, Kind.QUESTION_MARK, Kind.BREAK, Kind.FRACTION, Kind.DAYPART,
+# Any other word may be meant for the wallet and not for the payee, so a memo holds it only inside quotes.
+_IN_MEMO = frozenset((
+    Kind.PURPOSE, Kind.WORD, Kind.NAME, Kind.THE, Kind.A, Kind.OF, Kind.MONTH, Kind.NUMBER, Kind.MARKER, Kind.FILLER,
+    Kind.RELATION, Kind.SELF, Kind.ALL, Kind.COUNTER, Kind.OPENER, Kind.UNIT,
 ))  # fmt: skip
-_HARMLESS_IN_MEMO = ("past", "person", "fee", "unsupported")
+_ALSO_IN_MEMO = frozenset(
+    ("you", "your", "payment", "refund", "tip", "gift", "deposit", "reward", "test", "退款", "还款")
+)
 _IN_PURPOSE = frozenset((Kind.PURPOSE, Kind.WORD, Kind.THE, Kind.A, Kind.OF, Kind.MONTH))
 _ABOUT_THE_PAST = frozenset(("last", "yesterday", "earlier"))
 _DESCRIBES = frozenset(("his", "her", "their", "fee", "fees", "bill", "new", "gas", "share")) | _ABOUT_THE_PAST
@@ -23,13 +24,14 @@ def screen(words: list[Word], typed: str) -> list[Word]:
     kept: list[Word] = []
     refused: list[Word] = []
     question: Word | None = None
-    is_polite = is_payment = False
+    more: Word | None = None
+    is_polite = is_payment = has_verb = False
     at = 0
     while at < len(words):
         word = words[at]
         kind, at = word.kind, at + 1
         if kind == Kind.VERB:
-            is_payment = word.value in ("send", "give")
+            has_verb, is_payment = True, word.value in ("send", "give", "toss", "split")
         elif kind == Kind.MEMO:
             word, at = _memo(words, at, typed)
         elif kind == Kind.ALLOWANCE:
@@ -43,10 +45,15 @@ def screen(words: list[Word], typed: str) -> list[Word]:
         elif kind == Kind.REFUSED:
             refused.append(word)
         elif kind == Kind.QUESTION_MARK:
+            is_polite = is_polite and (question is None or question.end == word.start)
             question = word
             word = Word(Kind.BREAK, "comma", word.text)
         elif word.value == "polite" and kind in (Kind.OPENER, Kind.FILLER):
             is_polite = True
+        elif kind == Kind.OPENER and word.value == "hesitation" and has_verb:
+            refused.append(Word(Kind.REFUSED, "correction", word.text))
+        elif kind == Kind.FILLER and word.value == "more":
+            more = word
         if kind != Kind.FILLER:
             kept.append(word)
     if refused:
@@ -54,23 +61,27 @@ def screen(words: list[Word], typed: str) -> list[Word]:
         raise refuse(word.value, word.text)
     if question and not is_polite:
         raise refuse("question", question.text)
+    if more and any(word.kind == Kind.ALLOWANCE or word.value in ("approve", "allow") for word in kept):
+        raise ask("An approval replaces the one before it. What should the allowance be in all?")
     return kept
 
 
 def _memo(words: list[Word], at: int, typed: str) -> tuple[Word, int]:
     """Quoted text, or plain words up to the next punctuation mark."""
     label = words[at - 1].text
+    is_order = at > 1 and words[at - 2].text.lower() == "and" and label.lower() != "memo"  # "and message alice"
     while at < len(words) and words[at].kind in (Kind.IS, Kind.MEMO):
-        at += 1
+        at, is_order = at + 1, False
     if at < len(words) and words[at].kind == Kind.QUOTE:
         return Word(Kind.MEMO, words[at].value, label), at + 1
     end = at
     while end < len(words) and words[end].text not in _STOPS:
         word = words[end]
-        if word.kind == Kind.REFUSED and word.value not in _HARMLESS_IN_MEMO:
+        is_plain = word.kind in _IN_MEMO or word.text.lower() in _ALSO_IN_MEMO or word.text.lower() in _DESCRIBES
+        if word.kind == Kind.REFUSED and not is_plain:
             raise refuse(word.value, word.text)
         counts_time = word.kind == Kind.NUMBER and words[end - 1].value in ("at", "in")
-        if word.kind in _NOT_IN_MEMO or counts_time or (word.kind == Kind.REFERENCE and end > at):
+        if not (is_plain or (word.kind == Kind.REFERENCE and end == at)) or counts_time or is_order:
             raise ask(f"Is {shown(word.text)} part of the memo?", "Put the memo in quotes.")
         end += 1
     if end == at:

@@ -8,7 +8,7 @@ from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.intents import MAX_STEPS, IntentSpec, When
 from valetkey.language.actions import read_clause
 from valetkey.language.clauses import Clause, Fields
-from valetkey.language.refusals import REASONS, ask, refuse, shown, unrecognised
+from valetkey.language.refusals import REASONS, ask, refuse, shown
 from valetkey.language.schedules import when_of
 from valetkey.language.vocabulary import SYMBOL_OF_NAME
 from valetkey.language.words import Kind, Phrase
@@ -46,14 +46,17 @@ def intent_of(phrases: list[Phrase], now: datetime | None) -> IntentSpec:
 
 
 def _read_networks_as_coins(phrases: list[Phrase]) -> None:
-    """In "swap 5 USDC for ethereum" and "buy ethereum", the name is the coin's."""
-    is_trade = False
+    """In "swap 5 USDC for ethereum" the name is the coin's, but not in "from base to ethereum"."""
+    is_trade = names_network = False
     for at, phrase in enumerate(phrases):
         if phrase.kind == Kind.VERB:
             is_trade = phrase.value in _TRADES
-        elif is_trade and phrase.kind == Kind.NETWORK and phrase.text.lower() in SYMBOL_OF_NAME:  # noqa: SIM102
-            if phrase.marker in ("to", "into", "for") or (not phrase.marker and phrases[at - 1].kind == Kind.VERB):
+        elif phrase.kind == Kind.NETWORK:
+            is_bought = phrase.marker in ("into", "for") or (phrase.marker == "to" and not names_network)
+            is_object = not phrase.marker and phrases[at - 1].kind == Kind.VERB
+            if is_trade and (is_bought or is_object) and phrase.text.lower() in SYMBOL_OF_NAME:
                 phrase.kind, phrase.value = Kind.MONEY, SYMBOL_OF_NAME[phrase.text.lower()]
+            names_network = True
 
 
 def _clauses(phrases: list[Phrase]) -> list[list[Phrase]]:
@@ -142,29 +145,25 @@ def _when(phrases: list[Phrase], steps: list[Fields], clauses: int, now: datetim
             raise ask("Should it be done now, or later?", REASONS["time"][1])
         facts.append({"days_ahead": 0})
     when = when_of(facts, now) if facts else None
-    if ("recurring" in openers or _is_dca(phrases)) and not (when and (when.every or when.cron)):
+    repeats = bool(when and (when.every or when.cron))
+    if ("recurring" in openers or _is_dca(phrases)) and not repeats:
         raise ask("How often?", REASONS["time"][1])
     if openers and not when:
         raise ask("When?", REASONS["time"][1])
-    if when and not _covers_all(phrases, steps, clauses):
+    if when and not _covers_all(phrases, steps, clauses, repeats):
         raise ask("Is that time for every step?", "Put it first, or make one request for each time.")
+    if repeats and steps[-1]["action_type"] == "approve":
+        raise ask("Should the allowance be a limit for each period?", "For that, use `valetkey key grant --cap`.")
     return when
 
 
-def _covers_all(phrases: list[Phrase], steps: list[Fields], clauses: int) -> bool:
-    if len(steps) == 1:
-        # In "send 5 USDC to bob, and again tomorrow" or "…and every friday", the time adds to a payment made now.
-        joins = [at for at, phrase in enumerate(phrases) if phrase.kind == Kind.BREAK and phrase.value != "comma"]
-        return not any(
-            phrase.kind == Kind.TIME and phrases[at - 1].kind == Kind.BREAK and at - 1 in joins[-1:] and at > 1
-            and not any(later.kind in _SUBSTANCE for later in phrases[at:])
-            for at, phrase in enumerate(phrases)
-        )  # fmt: skip
-    substance = [at for at, phrase in enumerate(phrases) if phrase.kind in _SUBSTANCE]
+def _covers_all(phrases: list[Phrase], steps: list[Fields], clauses: int, repeats: bool) -> bool:
+    substance = [at for at, phrase in enumerate(phrases) if phrase.kind in _SUBSTANCE] or [0]
     times = [at for at, phrase in enumerate(phrases) if phrase.kind == Kind.TIME]
-    if not substance:
-        raise unrecognised()
     if times[-1] < substance[0]:
         return True
-    is_one_flow = clauses == 1 or all(step.get("amount") == RECEIVED for step in steps[1:])
-    return is_one_flow and times[0] > substance[-1]
+    # In "send 5 USDC to bob and every friday", the time adds to a payment that is made now.
+    if any(phrase.kind == Kind.BREAK and phrase.value != "comma" for phrase in phrases[substance[-1] : times[-1]]):
+        return False
+    is_one_flow = clauses == 1 or (repeats and all(step.get("amount") == RECEIVED for step in steps[1:]))
+    return len(steps) == 1 or (is_one_flow and times[0] > substance[-1])

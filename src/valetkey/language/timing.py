@@ -121,8 +121,8 @@ def _read_weekdays(cursor: Cursor, first: Word) -> tuple[int, ...]:
     days = set(first.value)
     while True:
         start = cursor.at
-        while cursor.take(Kind.BREAK, "and", "comma") or cursor.take(Kind.SLASH):
-            pass
+        while cursor.peek().text in (",", "/") or cursor.peek().value == "and":
+            cursor.next()
         if not (day := cursor.take(Kind.WEEKDAY) or cursor.take(Kind.WEEKDAYS)):
             cursor.at = start
             return tuple(sorted(days))

@@ -97,7 +97,9 @@ def _leaves(money: Phrase, verb: Phrase | None, sources: list[Phrase], clause: C
     if marker:
         raise unaccounted(money)
     if action is None:
-        if not money.amount and "buy" in clause.verbs and not sources:
+        # Only Chinese puts what is spent before the verb, as in 100 USDC买ETH.
+        is_english = all(each.text.isascii() for each in clause.find(Kind.VERB))
+        if not clause.verbs.isdisjoint(("buy", "get")) and not sources and (is_english or not money.amount):
             raise ask(*_WHICH_WAY)
         return True
     if action == "swap" and is_chinese:
