@@ -76,3 +76,9 @@ def to_units(amount: str, decimals: int, symbol: str) -> int:
 def from_units(units: int, decimals: int) -> str:
     whole, fraction = divmod(units, 10**decimals)
     return f"{whole}.{fraction:0{decimals}d}".rstrip("0") if fraction else str(whole)
+
+
+def round_up(units: int) -> int:
+    """To two significant digits, for an amount that is only suggested."""
+    step: int = 10 ** max(len(str(units)) - 2, 0)
+    return -(-units // step) * step

@@ -1,5 +1,6 @@
 """What the account is asked to do, in words that fit every chain family."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -46,3 +47,8 @@ def payment_id(*parts: str) -> str:
     """The short id that a spend carries on chain, by which a journal that lacks the run can recognise it."""
     framed = "".join(f"{len(part)}:{part}" for part in parts)
     return "0x" + keccak(framed.encode(errors="surrogatepass"))[:PAYMENT_ID_BYTES].hex()
+
+
+def reference_id(chain_id: int, recipients: Iterable[str], reference: str) -> str:
+    """Case is ignored, since "inv-7" and "INV-7" are one invoice."""
+    return payment_id("reference", str(chain_id), ",".join(sorted(set(recipients))), reference.strip().casefold())

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from valetkey.core.times import DAY, format_moment, moment
+
 
 @dataclass(frozen=True, slots=True)
 class Rate:
@@ -121,3 +123,10 @@ class Refusal:
     """None where the account allowed it and something else failed."""
     subject: str | None = None
     """The token, recipient or contract that the limit is about."""
+
+
+def expiry_warning(name: str, standing: Standing, now: int) -> str | None:
+    if not 0 < standing.valid_until - now < DAY:
+        return None
+    when = format_moment(moment(standing.valid_until))
+    return f"The key {name} expires at {when}. The owner renews it with `valetkey key adjust {name} --expires 7d`."

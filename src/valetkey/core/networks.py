@@ -1,8 +1,12 @@
 """What the wallet knows about a network."""
 
+import re
+from collections.abc import Sequence
+
 from pydantic import Field
 
 from valetkey.core.addresses import Family, looks_like_address, parse_address
+from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.record import Record
 from valetkey.core.tokens import Token
 
@@ -53,3 +57,11 @@ class Network(Record):
 
     def transaction_url(self, tx_hash: str) -> str | None:
         return f"{self.explorer_url}/tx/{tx_hash}" if self.explorer_url else None
+
+
+def parse_rpc_urls(urls: Sequence[str]) -> tuple[str, ...]:
+    """No message repeats a URL, which may hold an API key."""
+    for place, url in enumerate(urls, 1):
+        if not re.fullmatch(r"https?://[^\s/?#]+\S*", url.strip(), re.IGNORECASE):
+            raise ValetkeyError(Code.INVALID_INPUT, f"RPC URL {place} is not an http:// or https:// URL.")
+    return tuple(url.strip() for url in urls)

@@ -30,8 +30,7 @@ _NEXT = {
     State.DRAFT: {State.PLANNED, State.FAILED},
     State.PLANNED: {State.APPROVED, State.FAILED},
     State.APPROVED: {State.EXECUTING, State.FAILED},
-    # Back to APPROVED once another transaction has taken its nonce for good.
-    State.EXECUTING: {State.CONFIRMED, State.FAILED, State.APPROVED},
+    State.EXECUTING: {State.CONFIRMED, State.FAILED},
     State.CONFIRMED: {State.DONE},
     # A reorg reopens either outcome.
     State.DONE: {State.EXECUTING},
@@ -57,6 +56,8 @@ class Plan(Record):
     calls: tuple[Call, ...]
     transaction: dict[str, Any]
     """What will be signed, but for the nonce."""
+    block: int
+    """Where it was simulated."""
     created_at: datetime
 
 
@@ -78,6 +79,8 @@ class Movement(Record):
     direction: Literal["out", "in"]
     amount: Amount
     counterparty: str | None = None
+    payment_id: str | None = None
+    """Only for a spend that was read from the chain's logs."""
 
 
 class Run(Record):
@@ -104,6 +107,8 @@ class Run(Record):
     preview: Preview | None = None
     output: dict[str, Any] = Field(default_factory=dict)
     """What the ability's `execute` answered."""
+    policies: tuple[str, ...] = ()
+    """Those that allowed it."""
     results: list[StepResult] = Field(default_factory=list)
     audit_log: list[AuditEntry] = Field(default_factory=list)
 
@@ -125,6 +130,11 @@ class Run(Record):
     @property
     def is_open(self) -> bool:
         return self.state in (State.APPROVED, State.EXECUTING, State.CONFIRMED)
+
+    @property
+    def paid_nothing(self) -> bool:
+        """For sure, and for good."""
+        return self.state is State.FAILED and self.final and not (self.error or {}).get("unverified")
 
     @property
     def summary(self) -> str:
@@ -151,11 +161,10 @@ class Run(Record):
         """For a run that failed, or whose outcome is still open."""
         if self.error:
             return RunError(self, **self.error)
-        sent = f"was sent as {self.tx_hash}" if self.tx_hash else "waits for a new nonce"
         return RunError(
             self,
             Code.TIMEOUT,
-            f"The transaction {sent}, and its outcome is still open. It has not failed, and may yet land.",
+            f"The transaction was sent as {self.tx_hash}, and is still open. It has not failed, and may yet land.",
             f"Do not pay it another way. `valetkey show {self.run_id}` follows it, and asking again is safe.",
         )
 

@@ -1,9 +1,13 @@
 """What a home remembers besides its secrets and its runs."""
 
+import os
+from functools import cached_property
 from typing import Any
 
 from pydantic import Field
 
+from valetkey.core.addresses import silhouette
+from valetkey.core.options import OPTIONS
 from valetkey.core.record import Record
 from valetkey.core.tokens import Token
 
@@ -26,6 +30,8 @@ class KeyEntry(Record):
 
     public_key: str
     paused: bool = False
+    revoked: bool = False
+    """As far as this home knows. It only helps to choose a key: the chain has the last word."""
     delegation: Delegation = Field(default_factory=Delegation)
 
 
@@ -43,6 +49,24 @@ class Settings(Record):
     contacts: dict[str, dict[str, str]] = {}
     """Name, then chain family, then address."""
     config: dict[str, str] = {}
+
+    def replace(self, **changes: Any) -> "Settings":
+        # A copy would carry the cached names along.
+        return Settings(**{**{name: getattr(self, name) for name in Settings.model_fields}, **changes})
+
+    @cached_property
+    def contact_names(self) -> dict[str, str]:
+        """By address."""
+        return {address: name for name, addresses in self.contacts.items() for address in addresses.values()}
+
+    @cached_property
+    def contacts_by_silhouette(self) -> dict[str, str]:
+        return {silhouette(address): address for address in self.contact_names}
+
+    def value(self, name: str) -> str | None:
+        """Of an option that is no secret."""
+        option = OPTIONS[name]
+        return os.environ.get(option.variable or "") or self.config.get(name, option.default)
 
     def entry(self, network: str) -> NetworkEntry:
         return self.networks.get(network) or NetworkEntry()

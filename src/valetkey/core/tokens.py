@@ -5,6 +5,7 @@ from typing import Self
 from pydantic import Field
 
 from valetkey.core.amounts import from_units, to_units
+from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.record import Record
 
 
@@ -36,3 +37,16 @@ class Amount(Record):
 
     def __str__(self) -> str:
         return f"{self.amount} {self.token.symbol}"
+
+
+def shortfall(token: Token, needed: int, held: int, purpose: str = "This") -> ValetkeyError:
+    missing = token.amount(needed - held)
+    return ValetkeyError(
+        Code.INSUFFICIENT_BALANCE,
+        f"{purpose} needs {token.amount(needed)} and there is {token.amount(held)}: {missing} is missing.",
+        f"Add {token.symbol} to the account.",
+        token=token.symbol,
+        needed=token.amount(needed).amount,
+        balance=token.amount(held).amount,
+        missing=missing.amount,
+    )

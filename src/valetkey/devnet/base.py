@@ -61,6 +61,8 @@ class Devnet(ABC):
     def __init__(self, network: Network, folder: Path) -> None:
         self.network = network
         self.folder = folder.absolute()
+        self.shared_url: str | None = None
+        """Set to use a node that another home runs."""
         self._record = self.folder / "node.json"
         self._log = self.folder / "node.log"
         self._lock = FileLock(self.folder / LOCK_FILE, timeout=900)
@@ -117,6 +119,8 @@ class Devnet(ABC):
     @property
     def rpc_url(self) -> str:
         """The running node's URL. Once it has stopped, its port may be anyone's, so this refuses."""
+        if self.shared_url:
+            return self.shared_url
         last = self._last_launch()
         if last is None or not last.find():
             raise ValetkeyError(

@@ -49,7 +49,7 @@ class EvmKey:
     def sign(self, unsigned: Unsigned, nonce: int) -> Signed:
         to, value, data = message_of(unsigned)
         chain_id, tip, max_price = unsigned["chain_id"], int(unsigned["tip"]), int(unsigned["max_price"])
-        fields = [chain_id, nonce, tip, max_price, unsigned["gas"], unhex(to), value, data, []]
+        fields: list[Any] = [chain_id, nonce, tip, max_price, unsigned["gas"], unhex(to), value, data, []]
         kind = _DYNAMIC_FEE
         if delegate := unsigned.get("delegate"):
             # The transaction uses up its own nonce before the authorization is read.

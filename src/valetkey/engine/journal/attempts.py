@@ -28,7 +28,6 @@ class Status(StrEnum):
 
 
 UNMINED = (Status.PENDING, Status.REFUSED, Status.TAKEN)
-UNCLOSED = (*UNMINED, Status.LANDED, Status.BEATEN)
 
 
 class Sender(NamedTuple):
@@ -67,6 +66,15 @@ class InFlight(NamedTuple):
     usage: str
 
 
+class Landed(NamedTuple):
+    sender: str
+    nonce: int
+    tx_hash: str
+    since: float
+    block: int
+    block_hash: str | None
+
+
 _OF_CHAIN = attempts.c.chain_id == bindparam("chain_id")
 _OF_SENDER = (_OF_CHAIN, attempts.c.sender == bindparam("sender"))
 _INSERT = insert(attempts)
@@ -78,8 +86,10 @@ _USAGE = select(attempts.c.sender, attempts.c.nonce, attempts.c.status, attempts
 _IN_FLIGHT = union_all(
     _USAGE.where(_OF_CHAIN, attempts.c.status == Status.PENDING.value),
     _USAGE.where(_OF_CHAIN, attempts.c.status == Status.REFUSED.value),
+    _USAGE.where(_OF_CHAIN, attempts.c.status == Status.TAKEN.value, attempts.c.block > bindparam("block")),
     _USAGE.where(_OF_CHAIN, attempts.c.status == Status.LANDED.value, attempts.c.block > bindparam("block")),
 )
+_LAST_BLOCK = select(func.max(attempts.c.block)).where(_OF_CHAIN, attempts.c.status == Status.LANDED.value)
 _BETWEEN = (*_OF_SENDER, attempts.c.nonce.between(bindparam("first"), bindparam("last")))
 _SLOTS = select(attempts).where(*_BETWEEN, attempts.c.status != Status.CLOSED.value)
 _STATES = _SLOTS.with_only_columns(attempts.c.tx_hash, attempts.c.nonce, attempts.c.status)
@@ -111,14 +121,20 @@ def add(connection: Connection, lane: Sender, new: Sequence[Attempt]) -> None:
         connection.execute(_INSERT, rows)
 
 
+def with_status(slot: Slot, status: Status, block: int | None = None, block_hash: str | None = None) -> Slot:
+    for attempt in slot:
+        attempt.status, attempt.block, attempt.block_hash, attempt.since = status, block, block_hash, time.time()
+    return slot
+
+
 def save(connection: Connection, changed: Iterable[Attempt]) -> None:
     if rows := [{"hash": attempt.signed.tx_hash, **_standing(attempt)} for attempt in changed]:
         connection.execute(_UPDATE, rows)
 
 
-def slots(connection: Connection, lane: Sender, statuses: Sequence[Status]) -> list[Slot]:
-    """By nonce. The attempts at one nonce are all unmined, or all landed or beaten, so ask for whole groups."""
-    rows = connection.execute(_BY_STATUS, {**lane._asdict(), "statuses": [status.value for status in statuses]})
+def unmined(connection: Connection, lane: Sender) -> list[Slot]:
+    """By nonce."""
+    rows = connection.execute(_BY_STATUS, {**lane._asdict(), "statuses": [status.value for status in UNMINED]})
     ordered = sorted(map(_attempt, rows), key=lambda attempt: (attempt.nonce, attempt.ordinal))
     return [list(slot) for _, slot in groupby(ordered, key=lambda attempt: attempt.nonce)]
 
@@ -129,7 +145,7 @@ def slot_at(connection: Connection, lane: Sender, nonce: int) -> Slot:
 
 
 def next_ordinal(connection: Connection, lane: Sender, nonce: int) -> int:
-    return connection.execute(_NEXT_ORDINAL, {**lane._asdict(), "first": nonce, "last": nonce}).scalar_one()
+    return int(connection.execute(_NEXT_ORDINAL, {**lane._asdict(), "first": nonce, "last": nonce}).scalar_one())
 
 
 def unchanged(connection: Connection, lane: Sender, seen: Sequence[Slot]) -> set[int]:
@@ -150,6 +166,25 @@ def in_flight(connection: Connection, chain_id: str, after_block: int) -> list[I
     return [InFlight(*row) for row in connection.execute(_IN_FLIGHT, {"chain_id": chain_id, "block": after_block})]
 
 
+def landed(connection: Connection, chain_id: str) -> list[Landed]:
+    """Every sender's mined attempts that are not yet final, oldest first."""
+    query = select(*(attempts.c[name] for name in Landed._fields)).order_by(attempts.c.block)
+    rows = connection.execute(query.where(_OF_CHAIN, attempts.c.status == Status.LANDED.value), {"chain_id": chain_id})
+    return [Landed(*row) for row in rows]
+
+
+def close(connection: Connection, lane: Sender, nonces: Sequence[int]) -> list[str]:
+    """Gives the runs that had an attempt at those nonces."""
+    query = update(attempts).filter_by(**lane._asdict()).values(status=Status.CLOSED.value).returning(attempts.c.run_id)
+    pages = (query.where(attempts.c.nonce.in_(nonces[start : start + 500])) for start in range(0, len(nonces), 500))
+    return list({run_id for page in pages for run_id in connection.execute(page).scalars() if run_id})
+
+
+def last_block(connection: Connection, chain_id: str) -> int:
+    """The newest block that a receipt is known from, among those that are not yet final."""
+    return connection.execute(_LAST_BLOCK, {"chain_id": chain_id}).scalar() or 0
+
+
 def next_nonces(connection: Connection, lane: Sender) -> tuple[int, int]:
     """After the last one signed here, and after the last one that is known to have been used from outside."""
     last, noticed = connection.execute(_NONCES, lane._asdict()).one()
@@ -161,9 +196,9 @@ def notice_nonce(connection: Connection, lane: Sender, next_nonce: int) -> None:
     connection.execute(insert(senders), {**lane._asdict(), "next_nonce": next_nonce})
 
 
-def unclosed_senders(connection: Connection, chain_id: str, statuses: Sequence[Status] = UNCLOSED) -> list[str]:
+def unmined_senders(connection: Connection, chain_id: str) -> list[str]:
     query = select(attempts.c.sender + "").distinct().where(_OF_CHAIN, _WITH_STATUS)
-    values = {"chain_id": chain_id, "statuses": [status.value for status in statuses]}
+    values = {"chain_id": chain_id, "statuses": [status.value for status in UNMINED]}
     return list(connection.execute(query, values).scalars())
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import URL, Connection, create_engine, inspect
 from sqlalchemy.exc import DBAPIError
@@ -17,6 +17,7 @@ from valetkey.engine.journal.schema import REVISION
 
 LOCK_WAIT_SECONDS = 30
 T = TypeVar("T")
+P = ParamSpec("P")
 
 
 class Database:
@@ -41,10 +42,10 @@ class Database:
             self.close()
             raise
 
-    def read(self, work: Callable[[Connection], T]) -> T:
+    def read(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """In the caller's thread: with a write-ahead log, a reader waits for nobody."""
         with self._reading, self._errors():
-            return work(self._reader)
+            return work(self._reader, *args, **kwargs)
 
     async def write(self, work: Callable[[Connection], T]) -> T:
         """Off the event loop, since it waits for the disk and for other processes."""

@@ -26,6 +26,7 @@ _SAME = select(*_DOCUMENT).where(runs.c.fingerprint == bindparam("fingerprint"))
 _UNANSWERED = union_all(
     _SAME.where(runs.c.answered == false()),
     _SAME.where(runs.c.state == State.EXECUTING.value, runs.c.waiting == false(), runs.c.answered),
+    _SAME.where(runs.c.state == State.FAILED.value, runs.c.waiting, runs.c.answered),
 )
 
 
@@ -89,15 +90,20 @@ def claim(connection: Connection, new: dict[str, str], taken_over: Iterable[str]
         connection.execute(_INSERT_CLAIM, [{"payment_id": key, "run_id": run_id} for key, run_id in new.items()])
 
 
+def claim_free(connection: Connection, payment_ids: Sequence[str], run_id: str) -> None:
+    held = holders(connection, payment_ids)
+    claim(connection, {payment_id: run_id for payment_id in payment_ids if payment_id not in held})
+
+
 def unanswered(connection: Connection, fingerprint: str) -> list[Run]:
-    """Runs that asked for the same, and are open or whose caller never heard how they ended. Oldest first."""
+    """Runs that asked for the same and are open, waiting, or unknown to their caller. Oldest first."""
     found = map(_run, connection.execute(_UNANSWERED, {"fingerprint": fingerprint}))
     return sorted(found, key=lambda run: run.created_at)
 
 
-def in_state(connection: Connection, network: str, state: State) -> list[Run]:
-    query = select(*_DOCUMENT).where(runs.c.state == state.value, runs.c.network == network)
-    return [_run(row) for row in connection.execute(query.order_by(runs.c.created_at))]
+def failed(connection: Connection, run_ids: Sequence[str]) -> list[Run]:
+    query = _BY_IDS.where(runs.c.state + "" == State.FAILED.value)
+    return list(map(_run, _select_each(connection, None, query, run_ids)))
 
 
 def page(connection: Connection, wanted: Page) -> list[Run]:
@@ -132,7 +138,7 @@ def forget(connection: Connection, run_ids: set[str]) -> None:
 
 def _select_each(connection: Connection, one: Any, many: Any, ids: Sequence[str]) -> Iterator[Row[Any]]:
     # A statement with a list in it is compiled anew each time, which a single payment need not wait for.
-    if len(ids) == 1:
+    if len(ids) == 1 and one is not None:
         yield from connection.execute(one, {"id": ids[0]}).all()
         return
     for start in range(0, len(ids), _CHUNK):
@@ -150,7 +156,7 @@ def _columns(run: Run) -> dict[str, Any]:
     }
 
 
-def _run(row: Row[Any]) -> Run:
+def _run(row: Any) -> Run:
     run = Run.model_validate_json(row.document)
     run.final = row.final
     return run

@@ -1,0 +1,63 @@
+"""What an ability declares, and what its hooks answer."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+from valetkey.core.errors import Code, ValetkeyError
+from valetkey.core.intents import IntentSpec
+from valetkey.core.record import Record
+
+if TYPE_CHECKING:
+    from valetkey.abilities.builder import Builder
+    from valetkey.abilities.reader import Reader
+
+
+class Params(Record):
+    """An ability's parameters. Their schema is also its CLI and its tool for models."""
+
+
+class Success(Record):
+    """Subclass it to answer with fields."""
+
+
+class Failure(Record):
+    """Subclass it to add fields, which become the error's details."""
+
+    message: str
+    hint: str | None = None
+    code: Code = Code.ABILITY_FAILED
+
+
+P = TypeVar("P", bound=Params)
+
+
+class Ability(ABC, Generic[P]):
+    """The docstring of a subclass is the description that people and models read."""
+
+    name: ClassVar[str]
+    params: type[P]
+    precheck_success: ClassVar[type[Success]] = Success
+    precheck_failure: ClassVar[type[Failure]] = Failure
+    execute_success: ClassVar[type[Success]] = Success
+    execute_failure: ClassVar[type[Failure]] = Failure
+    policies: ClassVar[Mapping[str, Mapping[str, str]]] = {}
+    """For each policy that takes inputs: the name of each input, and of the parameter that supplies it."""
+
+    async def precheck(self, params: P, chain: Reader) -> Success | Failure:
+        """Runs before `execute`, and can only read."""
+        return Success()
+
+    @abstractmethod
+    async def execute(self, params: P, chain: Builder) -> Success | Failure:
+        """Asks for calls. The wallet then simulates, previews, signs and sends them as one transaction."""
+
+    async def essence(self, params: P, chain: Reader) -> object:
+        """JSON that is equal for two requests that mean the same, whatever the balances are by then."""
+        return params.model_dump(mode="json", exclude={"memo", "deadline"})
+
+    def from_intent(self, intent: IntentSpec) -> dict[str, Any]:
+        """The parameters for an intent whose `action_type` this ability serves."""
+        raise ValetkeyError(Code.NOT_SUPPORTED, f"{self.name} takes parameters, and no intent.")

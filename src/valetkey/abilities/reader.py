@@ -1,0 +1,144 @@
+"""The helpers that every hook gets. None of them can sign."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeVar
+
+from valetkey.abilities.sketch import Sketch
+from valetkey.chains.protocol import Request
+from valetkey.core.addresses import looks_like_address
+from valetkey.core.amounts import RECEIVED, is_share, parse_amount, share_of
+from valetkey.core.calls import Call, Invoke
+from valetkey.core.errors import Code, ValetkeyError
+from valetkey.core.previews import Payee
+from valetkey.core.text import printable, quoted, suggestion
+from valetkey.core.tokens import Token, shortfall
+from valetkey.core.tools import CHAIN_READ, In, Out, Readings, Reads, Tool
+
+T = TypeVar("T")
+hook_log = logging.getLogger("valetkey.hooks")
+
+
+class Reader:
+    def __init__(self, sketch: Sketch, label: str) -> None:
+        self._sketch = sketch
+        self._label = label
+        self.network = sketch.network
+        self.account = sketch.chain.address
+        self.native = sketch.network.fee_token
+        self.is_owner = sketch.actor.is_owner
+
+    def log(self, message: str, ok: bool = True) -> None:
+        hook_log.info("[%s] %s %s", self._label, "✅" if ok else "❌", printable(message, 500))
+
+    def setting(self, name: str) -> str | None:
+        return self._sketch.settings.value(name)
+
+    async def token(self, symbol_or_address: str) -> Token:
+        """A symbol matches only the tokens that ship or that the owner added."""
+        if token := self.network.find_token(symbol_or_address):
+            return token
+        if not looks_like_address(symbol_or_address):
+            choices = suggestion(symbol_or_address, [token.symbol for token in self.network.tokens])
+            raise ValetkeyError(
+                Code.INVALID_INTENT,
+                f"{quoted(symbol_or_address)} is not a known token on {self.network.name}.",
+                f"{choices} The owner can add one with `valetkey token add ADDRESS`.",
+            )
+        address = self.network.parse_address(symbol_or_address)
+        _, decimals = await self._once(("token", address), lambda: self._sketch.chain.describe_token(address))
+        return Token.parse({"symbol": address, "address": address, "decimals": decimals}, Code.INVALID_INTENT)
+
+    async def payee(self, who: str) -> Payee:
+        """A contact or an address."""
+        settings, family = self._sketch.settings, self.network.family
+        if looks_like_address(who):
+            address = self.network.parse_address(who)
+            return Payee(address=address, name=settings.contact_names.get(address))
+        name = who.strip().lower()
+        if name not in settings.contacts:
+            raise ValetkeyError(
+                Code.AMBIGUOUS_INTENT,
+                f"Who is {quoted(who)}? There is no contact of that name.",
+                f"{suggestion(name, list(settings.contacts))} Give an address, or add the contact.".strip(),
+            )
+        if family not in settings.contacts[name]:
+            raise ValetkeyError(
+                Code.AMBIGUOUS_INTENT,
+                f"{name} has no address for {self.network.name}.",
+                f"Add one with `valetkey contact add {name} ADDRESS`.",
+            )
+        return Payee(address=settings.contacts[name][family], name=name)
+
+    async def recipient(self, who: str, token: Token) -> Payee:
+        """As `payee`, and refuses an address where funds would be lost."""
+        payee = await self.payee(who)
+        doubt = None
+        if not int(payee.address, 16):
+            doubt = "it is the zero address"
+        elif payee.address == token.address or self.network.token_at(payee.address):
+            doubt = "it is a token's own contract"
+        elif payee.address not in self._sketch.settings.contact_names:
+            doubt = await self._sketch.chain.doubt_about(payee.address)
+        if doubt:
+            raise ValetkeyError(Code.INVALID_INTENT, f"Funds sent to {payee.address} would be lost: {doubt}.")
+        return payee
+
+    async def balance(self, token: Token, holder: str | None = None) -> int:
+        """In units. The account's own is what the steps before this one are sure to leave."""
+        holding = (token.address, holder or self.account)
+
+        async def read(_: Reads) -> Readings:
+            return Readings(balances=tuple(await self._sketch.chain.balances([holding])))
+
+        readings = await self._once(holding, lambda: self.step(CHAIN_READ, Reads(holdings=(holding,)), read))
+        change = self._sketch.worst_change(token.address) if holding[1] == self.account else 0
+        return max(readings.balances[0] + change, 0)
+
+    async def require_balance(self, token: Token, units: int) -> None:
+        if (held := await self.balance(token)) < units:
+            raise shortfall(token, units, held)
+
+    async def units(self, token: Token, amount: str) -> int:
+        """Exact, and above zero. Reads a balance only for "all" or a percentage."""
+        amount, received = parse_amount(amount), self._sketch.received
+        if amount == RECEIVED:
+            if received is None or received.token.address != token.address:
+                raise ValetkeyError(Code.AMBIGUOUS_INTENT, f"How much? The step before brings no {token.symbol}.")
+            return received.units
+        if is_share(amount):
+            if units := share_of(await self.balance(token), amount):
+                return units
+            raise ValetkeyError(Code.INSUFFICIENT_BALANCE, f"The account has no {token.symbol} to take {amount} of.")
+        if units := token.units(amount):
+            return units
+        raise ValetkeyError(
+            Code.INVALID_INTENT,
+            f"An amount must be above zero. {token.symbol} has {token.decimals} decimals.",
+            f"The least is {token.amount(1)}.",
+        )
+
+    async def read(self, call: Invoke) -> bytes:
+        """A view, called as the account."""
+
+        async def read(_: Reads) -> Readings:
+            return Readings(answers=((await self._sketch.chain.read(call)).hex(),))
+
+        readings = await self._once(call, lambda: self.step(CHAIN_READ, Reads(views=(call,)), read))
+        return bytes.fromhex(readings.answers[0])
+
+    async def estimate_gas(self, *calls: Call) -> int:
+        sketch = self._sketch
+        return (await sketch.chain.simulate(Request(sketch.actor, calls, sketch.run.payment_id))).gas
+
+    async def step(self, tool: Tool[In, Out], given: In, work: Callable[[In], Coroutine[Any, Any, Out]]) -> Out:
+        """Does `work` as a step of the plan, which the audit log records."""
+        return await tool.use(self._sketch.run, given, work)
+
+    async def _once(self, question: object, ask: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        answers = self._sketch.answers
+        if question not in answers:
+            answers[question] = asyncio.ensure_future(ask())
+        answer: T = await answers[question]
+        return answer

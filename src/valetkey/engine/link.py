@@ -1,0 +1,86 @@
+"""A home's connection to its account on one network."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from valetkey.chains.protocol import Actor, Chain
+from valetkey.core.errors import Code, ValetkeyError
+from valetkey.core.networks import Network
+from valetkey.core.settings import Delegation, Settings
+from valetkey.engine.home import Home
+from valetkey.engine.journal.attempts import Sender
+from valetkey.keys.signer import Signer
+
+T = TypeVar("T")
+log = logging.getLogger("valetkey")
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Who acts. The name and the delegation are None for the owner."""
+
+    signer: Signer
+    name: str | None = None
+    delegation: Delegation | None = None
+
+
+class Link:
+    def __init__(self, home: Home, chain: Chain, progress: Callable[[str], None]) -> None:
+        self.home = home
+        self.database = home.database
+        self.chain = chain
+        self.name = chain.network.name
+        self.chain_id = str(chain.network.chain_id)
+        self.progress = progress
+        self.owner: Signer | None = None
+        """Set only once the owner has unlocked it."""
+        self._signers: dict[str, Signer] = {}
+        self._tasks: set[asyncio.Task[Any]] = set()
+
+    @property
+    def network(self) -> Network:
+        """With the tokens that the home knows now."""
+        return self.home.network(self.name, self.home.settings())
+
+    def sender(self, actor: Actor) -> Sender:
+        return Sender(self.chain_id, self.chain.sender(actor))
+
+    def signer(self, actor: Actor) -> Signer | None:
+        if actor.is_owner:
+            return self.owner
+        if actor.public_key not in self._signers and (secret := self.home.key_secret(actor.public_key)):
+            self._signers[actor.public_key] = Signer(self.chain, secret, is_owner=False)
+        return self._signers.get(actor.public_key)
+
+    def identity(self, key: str, settings: Settings) -> Identity:
+        entry = settings.entry(self.name).keys[key]
+        if (signer := self.signer(Actor(entry.public_key, is_owner=False))) is None:
+            raise ValetkeyError(
+                Code.STORAGE_ERROR, f"The vault lacks the secret of the key {key}.", "Revoke it and grant it again."
+            )
+        return Identity(signer, key, entry.delegation)
+
+    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """A task that outlives its caller, and ends with the link."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._reap)
+        return task
+
+    async def close(self) -> None:
+        while self._tasks:
+            tasks = list(self._tasks)
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+        await self.chain.close()
+
+    def _reap(self, task: asyncio.Task[Any]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            # The journal holds whatever was left undone, and the next round takes it up.
+            level = logging.DEBUG if isinstance(error, ValetkeyError) else logging.ERROR
+            log.log(level, "Background work on %s stopped", self.name, exc_info=error)

@@ -1,0 +1,1 @@
+"""Getting signed transactions mined, each once: nonces, order, resending, fee bumps and finality."""

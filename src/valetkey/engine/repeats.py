@@ -1,0 +1,107 @@
+"""Whether a request is one that the journal already has."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection
+
+from valetkey.core.errors import Code, ValetkeyError
+from valetkey.core.runs import Run
+from valetkey.core.text import quoted
+from valetkey.core.tokens import Amount
+from valetkey.engine.drafts import Draft
+from valetkey.engine.journal import runs
+
+
+@dataclass
+class Match:
+    repeats: Run | None = None
+    """The answer to the request, which pays nothing new."""
+    retries: Run | None = None
+    """A run that failed unsigned. The request takes its place, so that an approval and a retry cannot both pay."""
+    held: list[str] = field(default_factory=list)
+    """Claims that have a row already, and that the request takes over."""
+
+
+def match(connection: Connection, draft: Draft, answered: Collection[str] = ()) -> Match:
+    """`answered` are runs whose callers have their answer, though the journal does not say so yet."""
+    run, found = draft.run, Match()
+    if earlier := draft.job.approves:
+        stored = runs.get(connection, earlier.run_id)
+        assert stored is not None
+        if not (stored.waiting and stored.final):
+            return Match(repeats=stored)
+        found.retries = stored
+    if draft.claims:
+        holders = runs.holders(connection, draft.claims)
+        found.held = list(holders)
+        live = {}
+        for claim, holder in holders.items():
+            if found.retries and holder.run_id == found.retries.run_id:
+                continue
+            if claim == draft.key_claim and holder.fingerprint not in ("", run.fingerprint):
+                raise _conflict(f"The idempotency key {quoted(run.idempotency_key or '')} was used for", holder)
+            if _may_retry(holder) and holder.fingerprint == run.fingerprint:
+                found.retries = found.retries or holder
+            elif claim == draft.key_claim or not holder.paid_nothing:
+                live[claim] = holder
+        if live:
+            return Match(repeats=_same_payment(draft, live))
+    elif not (earlier or draft.job.again):
+        for other in runs.unanswered(connection, run.fingerprint):
+            if other.key != run.key:
+                continue
+            if other.is_open or not (other.paid_nothing or other.run_id in answered or other.waiting):
+                return Match(repeats=other)
+            if other.waiting and _may_retry(other) and not (other.idempotency_key or other.reference):
+                found.retries = found.retries or other
+    return found
+
+
+def as_repeat(draft: Draft, earlier: Run) -> Run:
+    notice = f"This is {earlier.run_id} again, so nothing new was sent."
+    if not (draft.claims or draft.job.approves):
+        notice = (
+            f"An identical request, {earlier.run_id}, was still open or had not been answered, so nothing new was "
+            "sent. To pay a second time, ask with `again` or with an idempotency key."
+        )
+    return earlier.replace(repeat=True, notice=notice)
+
+
+def _may_retry(run: Run) -> bool:
+    return run.paid_nothing and run.tx_hash is None and (run.error or {}).get("code") != Code.CANCELLED
+
+
+def _same_payment(draft: Draft, live: dict[str, Run]) -> Run:
+    holder = live.get(draft.key_claim or "") or next(iter(live.values()))
+    if holder.fingerprint == draft.run.fingerprint:
+        return holder
+    wanted = sorted((p.amount.token.address, p.to.address, p.amount.amount) for p in draft.sketch.payments)
+    if len(wanted) == 1 and wanted[0] in _payments(holder, live):
+        return holder
+    # Of a spend that was read from the chain, only its transfers are known.
+    if not holder.fingerprint and (not wanted or wanted == sorted(_payments(holder))):
+        return holder
+    references = [p.reference for p in draft.sketch.payments if p.payment_id in live and p.reference]
+    reference = next(iter(references), draft.run.reference)
+    what = f"The reference {quoted(reference)}" if reference else "This payment's id"
+    raise _conflict(f"{what} already belongs to", holder)
+
+
+def _payments(run: Run, ids: Collection[str] | None = None) -> list[tuple[str, str | None, str]]:
+    """Token, recipient and amount: all of them, or those that were paid under one of `ids`."""
+    rows: list[tuple[Amount, str | None, str]]
+    if run.preview:
+        rows = [(p.amount, p.to.address, p.payment_id or run.payment_id) for p in run.preview.payments]
+    else:
+        rows = [(m.amount, m.counterparty, m.payment_id or "") for m in run.moved if m.counterparty]
+    return [(amount.token.address, to, amount.amount) for amount, to, paid in rows if ids is None or paid in ids]
+
+
+def _conflict(opening: str, holder: Run) -> ValetkeyError:
+    return ValetkeyError(
+        Code.IDEMPOTENCY_CONFLICT,
+        f"{opening} another request, {holder.run_id}: {holder.summary}.",
+        "Nothing was sent. A different payment needs a key or reference of its own.",
+        conflicts_with=holder.run_id,
+    )
