@@ -23,10 +23,13 @@ contract Lens {
     /// `holdings` alternates tokens and holders. `views` are 68-byte calls to `account`, made first.
     /// `report` is plain words: block, time, whether the call succeeded, the sender's balance, each balance
     /// before, each balance after, then each view's length in words and its words.
-    function probe(address account, address standsFor, Call calldata call, uint256[] calldata holdings, bytes calldata views)
-        external
-        returns (bytes memory report, bytes memory revertData)
-    {
+    function probe(
+        address account,
+        address standsFor,
+        Call calldata call,
+        uint256[] calldata holdings,
+        bytes calldata views
+    ) external returns (bytes memory report, bytes memory revertData) {
         implementation = standsFor;
         bytes memory seen;
         for (uint256 at; at < views.length; at += 68) {
