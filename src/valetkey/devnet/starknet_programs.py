@@ -74,7 +74,8 @@ def _install(program: Program, root: Path) -> None:
         raise ValetkeyError(
             Code.TOOL_ERROR,
             f"{program.name} {program.version} is needed, and cargo is not there to build it.",
-            "Install Rust (https://rustup.rs), a C compiler, make and perl, then try again.",
+            "Install Rust with `curl -sSf https://sh.rustup.rs | sh`. It also needs a C compiler, make and perl.",
+            missing_program="cargo",
         )
     log, target = root / "build.log", root / "build"
     print(
