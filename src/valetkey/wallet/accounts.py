@@ -171,8 +171,12 @@ class Accounts(Keyholding):
         sent = [await send_all(amount.token) for amount in tokens if amount.units]
         self._progress("Undoing the account")
         await link.chain.account.tear_down(link.chain.credential(await self._unlock(), is_owner=True))
-        if coin.units:
-            sent.append(await send_all(coin.token))
+        try:
+            sent += [await send_all(coin.token)] if coin.units else []
+        except ValetkeyError as error:
+            # What an earlier close left can be less than the fee for moving it.
+            if error.code is not Code.INSUFFICIENT_BALANCE:
+                raise
         moved = tuple(move.amount for run in sent for move in run.moved if move.counterparty == payee.address)
         return Closed(network=network.name, to=payee, moved=moved, runs=tuple(run.run_id for run in sent))
 
