@@ -19,15 +19,22 @@ class Relay:
         self.stage = stage
         self.trips = []
         self.rewrite = lambda call, reply: reply
+        self.loses = lambda transaction: False
+        """Such a transaction is accepted, and never reaches the node."""
 
     async def handle(self, request):
         body = await request.json()
-        async with ClientSession() as session, session.post(self.stage.devnet.rpc_url, json=body) as response:
-            replies = await response.json()
-        calls, replies = (body, replies) if isinstance(body, list) else ([body], [replies])
+        calls = body if isinstance(body, list) else [body]
         self.trips.append([call["method"] for call in calls])
-        replies = [{"id": call["id"], **self.rewrite(call, reply)} for call, reply in zip(calls, replies, strict=True)]
+        async with ClientSession() as session:
+            replies = [{"id": call["id"], **self.rewrite(call, await self.ask(session, call))} for call in calls]
         return web.json_response(replies if isinstance(body, list) else replies[0])
+
+    async def ask(self, session, call):
+        if call["method"] == "starknet_addInvokeTransaction" and self.loses(call["params"][0]):
+            return {"result": {"transaction_hash": "0x0"}}
+        async with session.post(self.stage.devnet.rpc_url, json=call) as response:
+            return await response.json()
 
     def answer(self, method, **reply):
         self.rewrite = lambda call, real: reply if call["method"] == method else real
@@ -36,14 +43,14 @@ class Relay:
 @pytest.fixture
 async def relay(stage):
     """From here on, the stage's chain goes through it."""
-    relay, app = Relay(stage), web.Application()
+    relay, app = Relay(stage), web.Application(client_max_size=2**24)
     app.router.add_post("/", relay.handle)
     runner = web.AppRunner(app)
     await runner.setup()
     await web.TCPSite(runner, "127.0.0.1", 0).start()
     await stage.chain.close()
-    network = stage.network.replace(rpc_urls=(f"http://127.0.0.1:{runner.addresses[0][1]}",))
-    stage.chain = StarknetChain(network, stage.address)
+    relay.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
+    stage.chain = StarknetChain(stage.network.replace(rpc_urls=(relay.url,)), stage.address)
     stage.account = stage.chain.account
     yield relay
     await runner.cleanup()

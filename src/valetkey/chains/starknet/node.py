@@ -77,9 +77,12 @@ class Node:
         return None if found is None else int(found, 16)
 
     async def storage(self, address: str, slot: int) -> int:
-        # The local node insists on the list of flags, which is optional, and unknown to RPC 0.9.
-        flags: list[list[str]] = [[]] if self.network.local else []
-        value = await self.ask("starknet_getStorageAt", address, hex(slot), NEWEST, *flags, missing=NO_CONTRACT)
+        question = ("starknet_getStorageAt", address, hex(slot), NEWEST)
+        try:
+            value = await self.ask(*question, missing=NO_CONTRACT)
+        except RpcError:
+            # starknet-devnet insists on the list of flags, which is optional, and unknown to RPC 0.9.
+            value = await self.ask(*question, [], missing=NO_CONTRACT)
         return int(value or "0x0", 16)
 
     async def call(self, message: Message) -> list[int]:
