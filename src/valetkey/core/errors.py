@@ -33,6 +33,7 @@ class Code(StrEnum):
     TOOL_ERROR = "TOOL_ERROR"
     ABILITY_FAILED = "ABILITY_FAILED"
     MODEL_ERROR = "MODEL_ERROR"
+    INTERNAL_ERROR = "INTERNAL_ERROR"
 
     TIMEOUT = "TIMEOUT"
     """Sent, with the outcome still open. Never a failure: the transaction can still land."""

@@ -1,0 +1,99 @@
+"""Where output goes: the answer to stdout, as JSON or for people, and all else to stderr."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TextIO
+
+from valetkey.cli import progress
+from valetkey.cli.layout import View
+from valetkey.core.errors import ValetkeyError
+
+if TYPE_CHECKING:
+    from valetkey.core.record import Record
+
+_as_json = False
+
+
+class Undelivered(Exception):
+    """Nobody is reading stdout. `data` is what they missed."""
+
+    def __init__(self, data: object) -> None:
+        self.data = data
+
+
+def prepare(as_json: bool) -> None:
+    global _as_json
+    _as_json = as_json
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def wants_json() -> bool:
+    return _as_json
+
+
+def answer(data: Record | Mapping[str, Any], view: View) -> None:
+    """A command's result, once. Records inside a mapping are turned into JSON too."""
+    _deliver(data, _json({"ok": True, "data": data}) if _as_json else view)
+
+
+def answer_across(data: Record, view: View, unreachable: Mapping[str, Mapping[str, Any]]) -> None:
+    """A result from several networks. If one is missing the command fails, with the rest in `error.data`."""
+    if not unreachable:
+        return answer(data, view)
+    if not _as_json:
+        _deliver(data, view)
+    first = next(iter(unreachable.values()))
+    message = " ".join(f"No answer for {name}: {error['message']}" for name, error in unreachable.items())
+    raise ValetkeyError(first["code"], message, first["hint"], unreachable=dict(unreachable), data=data)
+
+
+def refuse(error: ValetkeyError) -> None:
+    if _as_json:
+        return _deliver(error, _json({"ok": False, "error": error.to_json()}))
+    from valetkey.cli.views import error_view
+
+    return say(error_view(error))
+
+
+def say(view: View) -> None:
+    """To stderr: whatever is not the result."""
+    with suppress(OSError):
+        write(view, sys.stderr)
+
+
+def write(view: View, stream: TextIO) -> None:
+    with progress.paused():
+        if stream.isatty() or os.environ.get("FORCE_COLOR"):
+            from rich.console import Console
+            from rich.text import Text
+
+            console = Console(file=stream, soft_wrap=True)
+            for spans in view:
+                console.print(Text.assemble(*spans))
+        else:
+            stream.writelines("".join(text for text, _ in spans).rstrip() + "\n" for spans in view)
+        stream.flush()
+
+
+def _json(envelope: Mapping[str, Any]) -> str:
+    return json.dumps(envelope, default=lambda record: record.to_json())
+
+
+def _deliver(data: object, content: View | str) -> None:
+    progress.end()
+    try:
+        if isinstance(content, str):
+            print(content, flush=True)
+        else:
+            write(content, sys.stdout)
+    except OSError:
+        # Python flushes once more as it exits, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise Undelivered(data) from None

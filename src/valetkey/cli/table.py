@@ -1,0 +1,37 @@
+"""Every command, as `valetkey --help` lists it. Only the one that is used gets imported.
+
+An entry is a place under `valetkey.cli.commands` and a summary. The place holds a function, or a `Typer` for a group.
+"""
+
+SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
+    "Start": {
+        "demo": ("demo:demo", "See it all work, on a throwaway local chain."),
+        "init": ("account:init", "Create or restore a wallet, or add a network to it."),
+        "join": ("account:join", "Make a home for an agent, with no owner key in it."),
+        "devnet": ("devnet:app", "Run a local chain with test money."),
+    },
+    "Pay": {
+        "run": ("run:run", 'Preview and carry out a request, like "send 2 USDC to alice".'),
+        "parse": ("parse:parse", "Show how a request is read. Needs no wallet."),
+    },
+    "Watch": {
+        "balance": ("account:balance", "Show what the account holds."),
+        "activity": ("activity:activity", "List runs, newest first."),
+        "show": ("activity:show", "Show one run."),
+        "cancel": ("activity:cancel", "Try to stop a run that is sent and not yet mined."),
+    },
+    "Control": {
+        "key": ("key:app", "Grant, change and revoke session keys."),
+        "approve": ("activity:approve", "Pay a denied run, once, as the owner."),
+        "reject": ("activity:reject", "Turn down a run that waits for the owner."),
+        "denylist": ("denylist:app", "Bar addresses for all session keys."),
+        "close": ("account:close", "Revoke all keys and move everything out."),
+    },
+    "Set up": {
+        "contact": ("contact:app", "Name the addresses that you pay."),
+        "token": ("token:app", "List and add tokens."),
+        "network": ("network:app", "List, choose and add networks."),
+        "config": ("config:app", "Read and change settings."),
+    },
+    "Serve": {},
+}

@@ -1,0 +1,170 @@
+"""A preview, a run and an error, for people."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from valetkey.cli.layout import (
+    BAD,
+    BLANK,
+    CAREFUL,
+    COMMAND,
+    GOOD,
+    STRONG,
+    Field,
+    Span,
+    View,
+    bullets,
+    done,
+    failed,
+    fields,
+    line,
+    warnings,
+)
+from valetkey.core.errors import Code, ValetkeyError
+from valetkey.core.times import format_moment
+
+if TYPE_CHECKING:
+    from valetkey.core.previews import Payment, Preview
+    from valetkey.core.runs import Run
+
+_WAYS_ON = {"pay_once": "pay this one, once", "change_limit": "change the limit"}
+
+
+def preview_view(preview: Preview) -> View:
+    """Every payment is listed, since this is what gets confirmed."""
+    return line(_headline(preview), STRONG) + _details(preview, fields(_what_moves(preview) + _terms(preview)))
+
+
+def run_view(run: Run) -> View:
+    """In any state."""
+    notice = warnings([run.notice] if run.notice else [])
+    if run.error or run.is_open:
+        return notice + _unfinished(run)
+    if run.preview is None:
+        return notice + done(run.summary) + fields([*_moved(run), ("Network", run.network), *_record(run)])
+    # What the receipt shows takes the place of what the simulation promised.
+    rows = (_moved(run) or _what_moves(run.preview)) + _terms(run.preview, is_paid=True) + _record(run)
+    return notice + done(_headline(run.preview)) + _details(run.preview, fields(rows))
+
+
+def receipt_view(run: Run) -> View:
+    """For a run that is done, where its preview has just been shown."""
+    rows = [("Arrived", [str(move.amount) for move in run.moved if move.direction == "in"], GOOD), *_record(run)]
+    return done("Done") + fields(rows)
+
+
+def error_view(error: ValetkeyError) -> View:
+    if run := getattr(error, "run", None):
+        return run_view(run)
+    return refusal_view(error.to_json())
+
+
+def refusal_view(error: Mapping[str, Any], rows: list[Field] | None = None) -> View:
+    """`error` is an error as JSON. A denial gets its ways on, each as a command on a line of its own."""
+    hint, ways = error.get("hint") or "", error.get("ways_on") or {}
+    if error["code"] == Code.TIMEOUT:
+        view = line(error["message"], STRONG, ("… ", CAREFUL))
+    else:
+        view = failed(f"{'Denied. ' if error['code'] == Code.POLICY_DENIED else ''}{error['message']}")
+    view += fields(rows or [])
+    if ways:
+        # The hint ends by offering the same commands in a sentence.
+        hint = re.sub(r"(?<=he owner can) (pay this one|change the limit).*", ":", hint)
+    if hint:
+        view += (BLANK if rows else []) + line(hint, indent=2)
+    for way, command in ways.items():
+        view += bullets([_WAYS_ON.get(way, way)]) + line(command, COMMAND, indent=4)
+    return view
+
+
+def standing(run: Run) -> Span:
+    """One word for how a run stands."""
+    if run.is_open:
+        return "open", CAREFUL
+    if run.waiting:
+        return "waiting", CAREFUL
+    if run.error:
+        return {Code.POLICY_DENIED: "denied", Code.CANCELLED: "cancelled"}.get(run.error["code"], "failed"), BAD
+    return run.state.lower(), GOOD
+
+
+def _unfinished(run: Run) -> View:
+    rows: list[Field] = [("Request", run.summary if run.preview else None), ("Network", run.network), ("Key", run.key)]
+    rows += _record(run) if run.tx_hash else [("Cost", "Nothing was sent."), ("Run", run.run_id)]
+    return refusal_view(run.as_error().to_json(), rows)
+
+
+def _headline(preview: Preview) -> str:
+    """The addresses follow below, whole."""
+    summary = preview.summary
+    for payment in preview.payments[:10]:
+        summary = summary.replace(str(payment.to), payment.to.name or payment.to.address)
+    return summary
+
+
+def _details(preview: Preview, rows: View) -> View:
+    """What a change to the account does is in its notes, so there they come first."""
+    notes = bullets(preview.notes)
+    moves_funds = preview.leaves or preview.arrives
+    return (rows + notes if moves_funds else notes + rows) + warnings(preview.warnings, indent=2)
+
+
+def _what_moves(preview: Preview) -> list[Field]:
+    return [
+        ("Leaves", [str(amount) for amount in preview.leaves], STRONG),
+        ("Arrives", [str(amount) for amount in preview.arrives], GOOD),
+        ("To", [_payee(payment, len(preview.payments) > 1) for payment in preview.payments]),
+    ]
+
+
+def _payee(payment: Payment, with_amount: bool) -> str:
+    parts = [
+        f"{payment.to}: {payment.amount}" if with_amount else str(payment.to),
+        f"gets {payment.arrives}" if payment.arrives else None,
+        payment.reference and f'reference "{payment.reference}"',
+        payment.memo and f'memo "{payment.memo}"',
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def _moved(run: Run) -> list[Field]:
+    names = {payment.to.address: str(payment.to) for payment in run.preview.payments} if run.preview else {}
+    sent = [
+        f"{move.amount} to {names.get(move.counterparty, move.counterparty)}" if move.counterparty else str(move.amount)
+        for move in run.moved
+        if move.direction == "out"
+    ]
+    arrived = [str(move.amount) for move in run.moved if move.direction == "in"]
+    rows: list[Field] = [("Sent", sent), ("Arrived", arrived, GOOD), ("Reference", run.reference), ("Memo", run.memo)]
+    return rows if run.moved else []
+
+
+def _terms(preview: Preview, is_paid: bool = False) -> list[Field]:
+    l1_fee = f", of which {preview.l1_fee} is for L1 data" if preview.l1_fee else ""
+    expiry = f", until {format_moment(preview.key_expires_at)}" if preview.key_expires_at else ""
+    left = [f"{cap.left} of the cap of {cap.cap} per {cap.window}" for cap in preview.caps_after]
+    if preview.sends_left is not None:
+        left.append(f"{preview.sends_left} more send{'' if preview.sends_left == 1 else 's'}")
+    moving = {amount.token.address for amount in (*preview.leaves, *preview.arrives)}
+    if held := [str(amount) for amount in preview.balances_after if amount.token.address in moving]:
+        left.append(f"{', '.join(held)} in the account")
+    return [
+        ("Network", preview.network),
+        ("Most fee", None if is_paid else f"{preview.max_fee}{l1_fee}"),
+        ("Key", f"{preview.key}{expiry}" if preview.key else "the owner's"),
+        ("Allowed", preview.allowed_because if preview.key else None),
+        ("Then left", left),
+    ]
+
+
+def _record(run: Run) -> list[Field]:
+    return [
+        ("Fee", run.fee),
+        ("Block", run.block),
+        ("Hash", run.tx_hash),
+        ("Explorer", run.explorer_url),
+        ("Run", run.run_id),
+    ]
