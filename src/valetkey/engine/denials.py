@@ -115,7 +115,7 @@ def _over(limit: Limit, opening: str, meter: Meter, asked: int, token: Token | N
         message += f" It will fit at {_when(fits_at)}."
     elif release:
         message += f" {shown(release.amount)} more will free up at {_when(release.frees_at)}."
-    enough = round_up(max(meter.limit - meter.left + asked, meter.limit + 1))
+    enough = round_up(max(meter.limit - meter.left + asked, 2 * meter.limit if limit is Limit.GAS else meter.limit + 1))
     flag = {Limit.CAP: "--cap", Limit.GAS: "--gas", Limit.SEND_COUNT: "--max-sends"}[limit]
     return _denial(
         limit,

@@ -1,5 +1,6 @@
 """The reasons not to sign what was just simulated."""
 
+import time
 from collections.abc import Mapping
 
 from sqlalchemy import Connection
@@ -50,6 +51,9 @@ def objection(draft: Draft, simulation: Simulation, spends: Mapping[str, int]) -
     can_pay_fee = simulation.fee <= simulation.fee_funds or simulation.refill is not None
     if simulation.refusal and not (draft.job.skip_preflight and can_pay_fee):
         return _reverts(draft, simulation, simulation.refusal, spends)
+    # The latest block can be old, and the next one would refuse.
+    if simulation.standing and simulation.standing.valid_until <= time.time() and not draft.job.skip_preflight:
+        return _reverts(draft, simulation, Refusal("the key has expired", Limit.EXPIRED), spends)
     if not can_pay_fee:
         return no_gas(draft, simulation)
     return _over_constraints(draft, simulation) or (None if simulation.refusal else _falls_short(draft, simulation))
@@ -61,7 +65,7 @@ def no_gas(draft: Draft, simulation: Simulation) -> ValetkeyError:
     if standing and standing.gas.left < min(_FEES_IN_A_REFILL * simulation.fee, held + 1):
         refusal = Refusal("the gas budget is spent", Limit.GAS)
         tokens = {fee_token.address: fee_token}
-        return refused(draft.run, refusal, simulation.calls, standing, {"": simulation.fee}, tokens)
+        return refused(draft.run, refusal, simulation.calls, standing, {"": _FEES_IN_A_REFILL * simulation.fee}, tokens)
     error = shortfall(fee_token, simulation.fee, simulation.fee_funds, "The fee")
     if standing:
         error.hint = f"{error.hint} If it has enough, `valetkey key adjust {draft.run.key}` tops up the key's gas."

@@ -3,12 +3,14 @@
 import asyncio
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from secrets import token_bytes
 from typing import Any
 
+from valetkey.core.amounts import round_up
 from valetkey.core.calls import Invoke
 from valetkey.core.errors import Code, ValetkeyError
-from valetkey.core.limits import GrantedKey
+from valetkey.core.limits import GrantedKey, Limits, Rate
 from valetkey.core.networks import Network
 from valetkey.core.runs import Run, RunError
 from valetkey.core.settings import Delegation, KeyEntry, Settings
@@ -23,6 +25,8 @@ from valetkey.wallet.key_reports import held_entry, key_info, tokens_at
 from valetkey.wallet.paying import Confirm, Paying, ask
 from valetkey.wallet.reports import KeyInfo, Keys, Revocation, Revocations
 
+_FEES_IN_A_GAS_BUDGET = 100
+_MOST_GAS_BUDGET_RISE = 25
 _REVOKE_TRIES = 10
 _FRESH_READ_PAUSES = (0.05, 0.3, 1, 3)
 
@@ -46,7 +50,7 @@ class Keyholding(Paying):
     ) -> KeyInfo:
         """`terms` are the fields of `Terms`. With `public_key`, the secret stays in the home that ran `join`."""
         name, wanted, network = parse_name(name, "key"), Terms.parse(terms), self._network()
-        if not (wanted.caps or wanted.allow or wanted.calls):
+        if not (wanted.caps or wanted.allow or wanted.calls or wanted.app):
             raise ValetkeyError(Code.INVALID_INPUT, "A key needs a cap.", 'Give one like --cap "100 USDC/24h".')
         link, granted, now = await self._keys_as_owner(network)
         if any(key.limits.name == name for key in granted):
@@ -55,7 +59,7 @@ class Keyholding(Paying):
                 f"There is a key {name} on {network.name} already.",
                 f"Change or renew it with `valetkey key adjust {name}`, or revoke it first.",
             )
-        grant = await grants.apply(self._reader(link), wanted, grants.first_limits(name, network), Delegation(), now)
+        grant = await grants.apply(self._reader(link), wanted, await _first_limits(link, name), Delegation(), now)
         secret = None if public_key else token_bytes(32)
         if secret:
             holder = link.chain.credential(secret, is_owner=False).actor.public_key
@@ -268,6 +272,19 @@ class Keyholding(Paying):
         for name, entry in self.home.settings().entry(network.name).keys.items():
             if is_revoked(entry) and not entry.revoked:
                 await self._change_entries([network], name, revoked=True)
+
+
+async def _first_limits(link: Link, name: str) -> Limits:
+    """The network's usual gas budget, raised while fees are so high that it would pay for only a few sends."""
+    limits = grants.first_limits(name, link.network)
+    assert link.owner is not None
+    if not (await link.chain.account.inspect()).ready:
+        raise ValetkeyError(
+            Code.NOT_SET_UP, f"The account is not set up on {link.name}.", f"Run `valetkey init --network {link.name}`."
+        )
+    least_fee = link.chain.contents(await link.chain.no_op(link.owner.actor)).fee
+    suited = min(round_up(_FEES_IN_A_GAS_BUDGET * least_fee), _MOST_GAS_BUDGET_RISE * limits.gas.amount)
+    return replace(limits, gas=Rate(max(suited, limits.gas.amount), limits.gas.window))
 
 
 def _refuse_delegation_elsewhere(name: str, delegation: Delegation) -> None:

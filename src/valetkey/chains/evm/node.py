@@ -71,7 +71,15 @@ class Node:
         return unhex(await self.rpc.call("eth_call", _request(sender, message), block, *overrides))
 
     async def estimate_gas(self, sender: str, message: Message) -> int:
-        return int(await self.rpc.call("eth_estimateGas", _request(sender, message)), 16)
+        return int(await self.rpc.call("eth_estimateGas", _request(sender, message), "latest"), 16)
+
+    async def wake_clock(self, last_timestamp: int) -> bool:
+        """A local chain's time stands still between transactions. Mines an empty block if it has fallen behind."""
+        coming = await self.block("pending") if self.network.local else None
+        if not coming or coming["transactions"] or int(coming["timestamp"], 16) <= last_timestamp + 1:
+            return False
+        await self.rpc.call("evm_mine")
+        return True
 
     async def price(self) -> Price:
         """Twice the going price, which holds through six full blocks."""

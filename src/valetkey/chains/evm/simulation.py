@@ -29,6 +29,8 @@ _BUMP_ROOM = 3
 _URGENT_BUMP_ROOM = 20
 _UNREADABLE = 2**256 - 1
 _VIEW_BYTES = 68
+_PASSING = (Limit.CAP, Limit.SEND_COUNT, Limit.NOT_STARTED)
+"""Refusals that time alone can end."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +75,8 @@ class Simulator:
                 self._node.price(),
                 self._node.l1_fee(message),
             )
+            if probe.refusal and probe.refusal.limit in _PASSING and await self._node.wake_clock(probe.timestamp):
+                continue
             if probe.refusal or isinstance(estimate, int):
                 break
         refusal = probe.refusal or (estimate if isinstance(estimate, Refusal) else None)
