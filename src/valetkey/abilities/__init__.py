@@ -4,5 +4,6 @@ from valetkey.abilities.base import Ability, Failure, Params, Success
 from valetkey.abilities.builder import Builder
 from valetkey.abilities.reader import Reader
 from valetkey.abilities.registry import register_ability
+from valetkey.core.intents import AmountText, Name
 
-__all__ = ["Ability", "Builder", "Failure", "Params", "Reader", "Success", "register_ability"]
+__all__ = ["Ability", "AmountText", "Builder", "Failure", "Name", "Params", "Reader", "Success", "register_ability"]

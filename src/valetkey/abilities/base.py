@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, get_args, get_type_hints
 
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.intents import IntentSpec
+from valetkey.core.plugins import type_argument
 from valetkey.core.record import Record
 
 if TYPE_CHECKING:
@@ -38,13 +39,23 @@ class Ability(ABC, Generic[P]):
     """The docstring of a subclass is the description that people and models read."""
 
     name: ClassVar[str]
-    params: type[P]
+    params: type[P] = Params  # type: ignore[assignment]
+    """Taken from `Ability[MyParams]`. The four models below are taken from what the hooks say that they return."""
     precheck_success: ClassVar[type[Success]] = Success
     precheck_failure: ClassVar[type[Failure]] = Failure
     execute_success: ClassVar[type[Success]] = Success
     execute_failure: ClassVar[type[Failure]] = Failure
     policies: ClassVar[Mapping[str, Mapping[str, str]]] = {}
     """For each policy that takes inputs: the name of each input, and of the parameter that supplies it."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "params" not in vars(cls) and (params := type_argument(cls, Params)):
+            cls.params = params
+        for hook in {"precheck", "execute"} & vars(cls).keys():
+            for field, base in ((f"{hook}_success", Success), (f"{hook}_failure", Failure)):
+                if field not in vars(cls):
+                    setattr(cls, field, _answer_model(vars(cls)[hook], base))
 
     async def precheck(self, params: P, chain: Reader) -> Success | Failure:
         """Runs before `execute`, and can only read."""
@@ -61,3 +72,12 @@ class Ability(ABC, Generic[P]):
     def from_intent(self, intent: IntentSpec) -> dict[str, Any]:
         """The parameters for an intent whose `action_type` this ability serves."""
         raise ValetkeyError(Code.NOT_SUPPORTED, f"{self.name} takes parameters, and no intent.")
+
+
+def _answer_model(hook: Callable[..., Any], base: type) -> type:
+    try:
+        returned = get_type_hints(hook).get("return")
+    except NameError:
+        return base
+    models = [each for each in get_args(returned) or [returned] if isinstance(each, type) and issubclass(each, base)]
+    return models[0] if len(models) == 1 else base

@@ -40,7 +40,6 @@ P = TypeVar("P", bound=SendParams)
 
 
 class _Send(Ability[P]):
-    precheck_success = execute_success = Sending
     policies: ClassVar[Mapping[str, Mapping[str, str]]] = {"send-counter-limit": {}}
 
     @abstractmethod
@@ -83,7 +82,6 @@ class NativeSend(_Send[SendParams]):
     """Send the network's native coin."""
 
     name = "native-send"
-    params = SendParams
 
     async def _token(self, params: SendParams, chain: Reader) -> Token:
         return chain.native
@@ -93,7 +91,6 @@ class Erc20Transfer(_Send[TransferParams]):
     """Send a token."""
 
     name = "erc20-transfer"
-    params = TransferParams
 
     async def _token(self, params: TransferParams, chain: Reader) -> Token:
         token = await chain.token(params.token_address)

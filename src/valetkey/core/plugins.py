@@ -1,12 +1,22 @@
 """Finding abilities and policies by name: built in, registered by a script, or installed with an entry point."""
 
 from pkgutil import resolve_name
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar, get_args
 
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.text import printable, quoted, suggestion
 
 T = TypeVar("T")
+
+
+def type_argument(kind: type, base: type) -> Any:
+    """The subclass of `base` that `kind` names in brackets, as in `class Tip(Ability[TipParams])`."""
+    arguments = (argument for parent in vars(kind).get("__orig_bases__", ()) for argument in get_args(parent))
+    return next((each for each in arguments if isinstance(each, type) and issubclass(each, base)), None)
+
+
+def description_of(plugin: object) -> str:
+    return " ".join((type(plugin).__doc__ or "").split())
 
 
 class Registry(Generic[T]):
@@ -35,9 +45,16 @@ class Registry(Generic[T]):
     def _installed(self, name: str) -> T:
         from importlib.metadata import entry_points
 
-        for entry in entry_points(group=self._group, name=name):
+        entries = entry_points(group=self._group, name=name)
+        if len(rivals := sorted({entry.value for entry in entries})) > 1:
+            message = f"Two installed packages offer the {self._what} {name}: {' and '.join(rivals)}."
+            raise ValetkeyError(Code.ABILITY_FAILED, message, "Uninstall one.")
+        for entry in entries:
             try:
                 plugin: T = entry.load()()
+                # Grants go by name, so one that called itself "erc20-transfer" would pass for the built-in.
+                if (own_name := getattr(plugin, "name", None)) != name:
+                    raise ValueError(f"its class has the name {own_name}")
             except Exception as error:
                 message = f"The {self._what} {name} cannot be loaded: {printable(repr(error))}"
                 raise ValetkeyError(Code.ABILITY_FAILED, message) from error

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from itertools import dropwhile
 from typing import Any
 
 from sqlalchemy import Connection
@@ -15,6 +17,7 @@ from valetkey.abilities.sketch import Sketch
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.record import Record
 from valetkey.core.runs import Run
+from valetkey.core.settings import Settings
 from valetkey.core.text import printable
 from valetkey.engine.journal import policy_state
 from valetkey.engine.journal.database import Database
@@ -22,7 +25,7 @@ from valetkey.engine.journal.policy_state import Shelf
 from valetkey.policies import Allow, Config, Deny, Policy, Proposal
 from valetkey.policies.registry import POLICIES
 
-_RESERVED = "reserved"
+_RESERVED, _UNSETTLED = "reserved", "unsettled"
 _LEDGER = ""
 """In place of a policy's name, on the shelf that holds each open run's reservations."""
 
@@ -54,7 +57,9 @@ class _Store:
 
     def reserve(self, name: str, amount: int) -> None:
         self._only_in("evaluate")
-        self.holds[name] += int(amount)
+        if not isinstance(amount, int) or amount < 0:
+            raise ValueError("only a whole number that is not negative can be reserved")
+        self.holds[name] += amount
 
     def reserved(self, name: str) -> int:
         others: dict[str, int] = {} if self._hook == "commit" else self._load(_RESERVED) or {}
@@ -80,32 +85,40 @@ def checks_for(sketch: Sketch, **facts: Any) -> list[Check]:
     return checks
 
 
-async def precheck(database: Database, sketch: Sketch, checks: Sequence[Check]) -> None:
-    """Raises the first denial."""
+async def precheck(database: Database, sketch: Sketch, checks: Sequence[Check]) -> Counter[str]:
+    """Raises the first denial. Gives, by token address, the units that must stay in the account."""
+    keep: Counter[str] = Counter()
     for check in checks:
         policy, store = check.policy, _Store(database, check.shelf, "precheck")
+        if _has_commit(policy) and database.read(policy_state.get, check.shelf, _UNSETTLED):
+            await database.write(partial(_settle_late, shelf=check.shelf))
         with _denying(policy.name, "precheck"):
             reader = Reader(sketch, f"{policy.name}/precheck")
             answer = await policy.precheck(check.config, check.proposal, store, reader)
-        _require_allowed(policy.name, "precheck", answer)
-        _evaluate(database, check)
+        keep |= Counter(_require_allowed(policy.name, "precheck", answer).keep)
+        _evaluate(database, check, is_rehearsal=True)
+    return keep
+
+
+def outdated(settings: Settings, sketch: Sketch) -> ValetkeyError | None:
+    """A plan that was made before the owner changed the key's abilities or policies would escape the new ones."""
+    entry = settings.entry(sketch.network.name).keys.get(sketch.run.key or "")
+    if sketch.delegation is None or entry is None or entry.delegation == sketch.delegation:
+        return None
+    return ValetkeyError(Code.STALE_PLAN, "The owner has changed what the key may use since this plan.", "Ask again.")
 
 
 def reserve(connection: Connection, run: Run, checks: Sequence[Check]) -> None:
     """Raises the first denial, with nothing reserved."""
-    if not checks:
-        return
-    entries = {
-        check.policy.name: {
-            "holds": _evaluate(connection, check),
-            "config": check.config.to_json(),
-            "inputs": [given.to_json() for given in check.proposal.inputs],
-        }
-        for check in checks
-    }
-    run.policies = tuple(entries)
-    _save(connection, run, {"held": False, "policies": entries})
-    hold(connection, run, True)
+    entries = {}
+    for check in checks:
+        if (holds := _evaluate(connection, check)) or _has_commit(check.policy):
+            inputs = [given.to_json() for given in check.proposal.inputs]
+            entries[check.policy.name] = {"holds": holds, "config": check.config.to_json(), "inputs": inputs}
+    run.policies = tuple(check.policy.name for check in checks)
+    if entries:
+        _save(connection, run, {"held": False, "policies": entries})
+        hold(connection, run, True)
 
 
 def hold(connection: Connection, run: Run, held: bool) -> None:
@@ -113,38 +126,24 @@ def hold(connection: Connection, run: Run, held: bool) -> None:
     if (ledger := _load(connection, run)) is None or ledger["held"] == held:
         return
     for name, entry in ledger["policies"].items():
-        if entry["holds"]:
-            shelf = _shelf(run, name)
-            totals = Counter(policy_state.get(connection, shelf, _RESERVED) or {})
-            (totals.update if held else totals.subtract)(entry["holds"])
-            policy_state.put(connection, shelf, _RESERVED, +totals or None)
+        _move_holds(connection, _shelf(run, name), entry["holds"], held)
     _save(connection, run, {**ledger, "held": held})
 
 
 def commit(connection: Connection, run: Run) -> None:
     if (ledger := _load(connection, run)) is None:
         return
-    hold(connection, run, False)
-    unsettled = {}
-    for name, entry in ledger["policies"].items():
-        store = _Store(connection, _shelf(run, name), "commit")
-        store.holds.update(entry["holds"])
-        try:
-            with _denying(name, "commit"):
-                policy = POLICIES.get(name)
-                inputs = [policy.inputs.parse(given) for given in entry["inputs"]] if policy.inputs else []
-                policy.commit(policy.config.parse(entry["config"]), inputs, store)
-        except ValetkeyError as error:
-            # The funds have moved whatever the policy says, so what it reserved stays held.
-            run.log("policy_commit_failed", policy=name, message=error.message)
-            unsettled[name] = entry
-            continue
-        for value_name, value in store.values.items():
-            policy_state.put(connection, _shelf(run, name), f"value/{value_name}", value)
-        run.log("policy_committed", policy=name)
-        hook_log.info("[%s/commit] ✅ settled", name)
-    _save(connection, run, {"held": False, "policies": unsettled} if unsettled else None)
     hold(connection, run, True)
+    for name, entry in ledger["policies"].items():
+        shelf = _shelf(run, name)
+        if error := _settle(connection, shelf, entry):
+            # The funds have moved whatever the policy says, so what it reserved stays held. This process may just lack
+            # the policy, as after a crash of the script that registered it: the key's next run tries again.
+            run.log("policy_commit_failed", policy=name, message=error.message)
+            policy_state.put(connection, shelf, _UNSETTLED, [*_unsettled(connection, shelf), entry])
+        else:
+            run.log("policy_committed", policy=name)
+    _save(connection, run, None)
 
 
 def forget(connection: Connection, run: Run) -> None:
@@ -154,12 +153,50 @@ def forget(connection: Connection, run: Run) -> None:
         _save(connection, run, None)
 
 
+def _has_commit(policy: Policy[Any]) -> bool:
+    return type(policy).commit is not Policy.commit
+
+
+def _move_holds(connection: Connection, shelf: Shelf, holds: dict[str, int], held: bool) -> None:
+    if holds:
+        totals = Counter(policy_state.get(connection, shelf, _RESERVED) or {})
+        (totals.update if held else totals.subtract)(holds)
+        policy_state.put(connection, shelf, _RESERVED, +totals or None)
+
+
+def _settle(connection: Connection, shelf: Shelf, entry: dict[str, Any]) -> ValetkeyError | None:
+    store = _Store(connection, shelf, "commit")
+    store.holds.update(entry["holds"])
+    try:
+        with _denying(shelf.policy, "commit"):
+            policy = POLICIES.get(shelf.policy)
+            inputs = [policy.inputs.parse(given) for given in entry["inputs"]] if policy.inputs else []
+            policy.commit(policy.config.parse(entry["config"]), inputs, store)
+    except ValetkeyError as error:
+        return error
+    for name, value in store.values.items():
+        policy_state.put(connection, shelf, f"value/{name}", value)
+    _move_holds(connection, shelf, entry["holds"], False)
+    hook_log.info("[%s/commit] ✅ settled", shelf.policy)
+    return None
+
+
+def _unsettled(connection: Connection, shelf: Shelf) -> list[dict[str, Any]]:
+    return policy_state.get(connection, shelf, _UNSETTLED) or []
+
+
+def _settle_late(connection: Connection, shelf: Shelf) -> None:
+    """In order, and no further than the first that fails again."""
+    left = list(dropwhile(lambda entry: not _settle(connection, shelf, entry), _unsettled(connection, shelf)))
+    policy_state.put(connection, shelf, _UNSETTLED, left or None)
+
+
 def _inputs(policy: Policy[Any], sketch: Sketch) -> list[Record]:
     if policy.inputs is None:
         return []
     # A batch has no parameters of its own to judge: its steps do.
     acting = [(ability, params) for ability, params in sketch.used if ability.name != "batch"]
-    inputs = []
+    inputs: list[Record] = []
     for ability, params in acting:
         if policy.name not in ability.policies:
             raise ValetkeyError(Code.POLICY_DENIED, f"it cannot judge the ability {ability.name}")
@@ -168,18 +205,19 @@ def _inputs(policy: Policy[Any], sketch: Sketch) -> list[Record]:
     return inputs
 
 
-def _evaluate(source: Connection | Database, check: Check) -> dict[str, int]:
+def _evaluate(source: Connection | Database, check: Check, is_rehearsal: bool = False) -> dict[str, int]:
     store = _Store(source, check.shelf, "evaluate")
     with _denying(check.policy.name, "evaluate"):
         answer = check.policy.evaluate(check.config, check.proposal, store)
-    _require_allowed(check.policy.name, "evaluate", answer)
+    if not (is_rehearsal and isinstance(answer, Allow)):
+        _require_allowed(check.policy.name, "evaluate", answer)
     return dict(store.holds)
 
 
-def _require_allowed(name: str, hook: str, answer: object) -> None:
+def _require_allowed(name: str, hook: str, answer: object) -> Allow:
     if isinstance(answer, Allow):
         hook_log.info("[%s/%s] ✅ allowed", name, hook)
-        return
+        return answer
     denial = answer if isinstance(answer, Deny) else Deny(message=f"The policy {name} answered neither yes nor no.")
     hook_log.info("[%s/%s] ❌ %s", name, hook, printable(denial.message, 500))
     raise ValetkeyError(**{**denial.to_json(), "code": Code.POLICY_DENIED, "limit": "policy", "policy": name})
@@ -192,6 +230,7 @@ def _denying(name: str, hook: str) -> Iterator[None]:
     except Exception as error:
         hook_log.debug("[%s/%s] raised", name, hook, exc_info=True)
         cause = error.message if isinstance(error, ValetkeyError) else f"{type(error).__name__}: {error}"
+        hook_log.info("[%s/%s] ❌ %s", name, hook, printable(cause))
         message = f"The policy {name} failed in {hook}, which counts as a denial: {printable(cause)}"
         raise ValetkeyError(Code.POLICY_DENIED, message, limit="policy", policy=name) from error
 

@@ -234,7 +234,10 @@ async def _ask_policies(
             },
             standing=simulation.standing,
         )
-        await oversight.precheck(link.database, sketch, draft.checks)
+        keep = await oversight.precheck(link.database, sketch, draft.checks)
     except ValetkeyError as error:
         return error
+    for token, units in keep.items():
+        if f"balance/{token}" in draft.room:
+            draft.room[f"balance/{token}"] -= units
     return None

@@ -8,6 +8,7 @@ from valetkey.abilities import Reader
 from valetkey.core.calls import Call
 from valetkey.core.limits import Limits, Standing
 from valetkey.core.networks import Network
+from valetkey.core.plugins import type_argument
 from valetkey.core.previews import Preview
 from valetkey.core.record import Record
 
@@ -16,8 +17,16 @@ class Config(Record):
     """The parameters that the owner sets for each key."""
 
 
+class Inputs(Record):
+    """What a policy needs from an ability's parameters."""
+
+
 class Allow(Record):
     """Subclass it to answer with fields."""
+
+    keep: dict[str, int] = {}
+    """From `precheck`: by token address, units that must stay in the account. A run waits while others that are in
+    flight, of any key, could take the balance below that, and is then judged again."""
 
 
 class Deny(Record):
@@ -40,6 +49,7 @@ class Proposal:
     balances: Mapping[str, int]
     """By token address, what the account held before: the native coin, and each token that the calls touch."""
     standing: Standing | None
+    """What the chain says is left of the key's limits."""
 
 
 class Store(Protocol):
@@ -64,12 +74,18 @@ class Policy(Generic[C]):
     """The docstring of a subclass is its description. An exception in `precheck` or `evaluate` is a denial."""
 
     name: ClassVar[str]
-    config: type[C]
-    inputs: ClassVar[type[Record] | None] = None
+    config: type[C] = Config  # type: ignore[assignment]
+    """Taken from `Policy[MyConfig]`."""
+    inputs: ClassVar[type[Inputs] | None] = None
     """What it needs from an ability's parameters. It then denies any ability that does not map them."""
 
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "config" not in vars(cls) and (config := type_argument(cls, Config)):
+            cls.config = config
+
     async def precheck(self, config: C, proposal: Proposal, store: Store, chain: Reader) -> Allow | Deny:
-        """While planning, so that a preview shows a denial. `evaluate` is then rehearsed too, with nothing saved."""
+        """After each simulation, so a preview shows a denial. `evaluate` is then rehearsed, with nothing saved."""
         return Allow()
 
     def evaluate(self, config: C, proposal: Proposal, store: Store) -> Allow | Deny:

@@ -114,6 +114,8 @@ class _Group:
         if refusal := paused(self._settings, self._link.name, draft.job.identity.name) or draft.refusal:
             self._take_over(draft, found)
             return self._store_failure(draft, found, refusal)
+        if stale := oversight.outdated(self._settings, draft.sketch):
+            raise stale
         if (nonce := self._nonce_for(draft)) is None:
             self._is_held = True
             return Held.CROWDED
