@@ -124,6 +124,14 @@ class Wallet:
     set_denied = _blocking(AsyncWallet.set_denied)
     close_account = _blocking(AsyncWallet.close_account)
 
+    acting_key = _blocking(AsyncWallet.acting_key)
+    network_name = _blocking(AsyncWallet.network_name)
+    vocabulary = _blocking(AsyncWallet.vocabulary)
+    usable_abilities = _blocking(AsyncWallet.usable_abilities)
+    nonce = _blocking(AsyncWallet.nonce)
+    estimate_fee = _blocking(AsyncWallet.estimate_fee)
+    draft_grant = _blocking(AsyncWallet.draft_grant)
+
     contacts = _blocking(AsyncWallet.contacts)
     add_contact = _blocking(AsyncWallet.add_contact)
     remove_contact = _blocking(AsyncWallet.remove_contact)

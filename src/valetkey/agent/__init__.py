@@ -1,0 +1,1 @@
+"""The tools that models get, and the chat that uses them."""
