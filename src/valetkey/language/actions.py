@@ -21,7 +21,7 @@ _READERS: dict[frozenset[str], Reader] = {
         (read_approval, "approve allow approve+spend allow+spend approve+set approve+give allow+approve"),
         (read_revocation, "revoke revoke+approve remove+approve revoke+spend revoke+remove"),
         (read_entry, "deposit stake move+deposit move+stake take+deposit take+stake"),
-        (read_exit, "withdraw unstake take withdraw+take withdraw+unstake"),
+        (read_exit, "withdraw unstake take withdraw+take withdraw+unstake remove+unstake"),
         (read_wrapping, "wrap unwrap"),
         (read_rebalance, "rebalance rebalance+set rebalance+move rebalance+split"),
     )
@@ -59,25 +59,27 @@ def _reader_of(clause: Clause) -> Reader:
     if verbs == {"toss"}:
         if clause.find(Kind.PARTY):
             return read_sends
-        verbs = frozenset(("move",))
+        return (
+            read_entry
+            if clause.find(Kind.PROTOCOL, None, *_ONWARDS) and len(clause.find(Kind.MONEY)) == 1
+            else _moved(clause)
+        )
+    if verbs == {"send"} and clause.find(Kind.PROTOCOL) and not clause.find(Kind.PARTY):
+        if clause.find(Kind.PROTOCOL, "from") and clause.find(Kind.SELF, "to", "into"):
+            return read_exit
+        if clause.find(Kind.PROTOCOL, "into"):
+            return read_entry
     if verbs == {"get"} and clause.find(Kind.PARTY, "to"):
         return read_sends
     if verbs in ({"get"}, {"cash"}) and len(clause.find(Kind.MONEY)) == 1 and clause.find(Kind.PROTOCOL, "from"):
         return read_exit
     if reader := _READERS.get(verbs):
         return reader
-    if verbs in ({"move"}, {"remove"}) and clause.find(Kind.PROTOCOL, "from") and not clause.find(Kind.ALLOWANCE):
-        if verbs == {"move"} or any(money.amount for money in clause.find(Kind.MONEY)):
-            return read_exit
-    elif verbs == {"move"}:
-        if clause.find(Kind.MONEY, "to", "into", "in") and len(clause.find(Kind.MONEY)) > 1:
-            return read_swap
-        if clause.find(Kind.PROTOCOL, *_ONWARDS):
-            return read_entry
-        if _names_payee(clause):
-            return read_sends
-        raise ask("Where to?", "Name a payee, a protocol or a token.")
-    elif not verbs and clause.find(Kind.MONEY):
+    if verbs == {"move"}:
+        return _moved(clause)
+    if verbs == {"remove"} and clause.find(Kind.PROTOCOL, "from") and any(m.amount for m in clause.find(Kind.MONEY)):
+        return read_exit
+    if not verbs and clause.find(Kind.MONEY):
         # The verb may be hiding in an unknown Chinese name, as in 向小明收5 USDC.
         if any(party.is_definite or party.text.isascii() for party in clause.find(Kind.PARTY, "to", "give")):
             return read_sends
@@ -91,6 +93,14 @@ def _reader_of(clause: Clause) -> Reader:
     raise unrecognised(written[0].text if written else None)
 
 
-def _names_payee(clause: Clause) -> bool:
-    """ "put 5 USDC into savings" names no payee, unless that is a contact."""
-    return any(party.is_definite or party.marker in ("to", "give") for party in clause.find(Kind.PARTY, *_ONWARDS))
+def _moved(clause: Clause) -> Reader:
+    if clause.find(Kind.PROTOCOL, "from"):
+        return read_exit
+    if clause.find(Kind.MONEY, "to", "into", "in") and len(clause.find(Kind.MONEY)) > 1:
+        return read_swap
+    if clause.find(Kind.PROTOCOL, *_ONWARDS):
+        return read_entry
+    # "put 5 USDC into savings" names no payee, unless that is a contact.
+    if any(party.is_definite or party.marker in ("to", "give") for party in clause.find(Kind.PARTY, *_ONWARDS)):
+        return read_sends
+    raise ask("Where to?", "Name a payee, a protocol or a token.")

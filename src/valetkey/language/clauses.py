@@ -49,6 +49,10 @@ class Clause:
             if self.previous or self.find(Kind.MONEY) or not money.value:
                 raise refuse("vague", money.text)
             money.amount = ALL
+        if money.is_of_it:
+            if money.amount not in (ALL, RECEIVED):
+                raise refuse("vague", f"{money.text} of it")
+            money.amount = RECEIVED
         if money.is_bare_fraction:
             raise ask(f"Is that a share of the balance, or of one {money.value}?", 'Write it like "50%" or "0.5".')
         brought = _brought_by(self.previous) if self.previous else None
@@ -79,8 +83,11 @@ def joined(parts: list[Phrase]) -> Phrase:
     for part in parts[1:]:
         if part.amount == ALL and money.amount in (ALL, RECEIVED, REST) and not part.value:
             continue  # "把所有ETH都卖掉", "send it all"
-        if part.amount == RECEIVED and not part.value and money.amount and money.value and not part.marker:
-            continue  # "take 5 USDC and swap it"
+        repeats = part.amount == RECEIVED or (part.amount == ALL and (part.is_of_it or not part.text.isascii()))
+        if repeats and money.amount and money.value and not part.value and not part.marker:
+            continue  # "take 5 USDC and swap it", "把5 USDC全部换掉"
+        money.is_bare_fraction = money.is_bare_fraction or part.is_bare_fraction
+        money.worth_of = money.worth_of or part.worth_of
         if (money.amount and part.amount) or (money.value and part.value not in (None, money.value)):
             raise either(money, part)
         money.amount, money.value = money.amount or part.amount, money.value or part.value

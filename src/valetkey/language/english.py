@@ -18,24 +18,26 @@ ALSO_NAMES = frozenset(
 )
 
 ENTRIES: list[tuple[str, object, str]] = [
-    (Kind.VERB, "send", "send|settle up with|settle with|square up with|sending|transferring|tipping|sned|snd|tranfer|"
-        "transfert|trasnfer|transfr|tfr|repay|pay back|ping|beam|spot|reward|compensate|bounce|sling|pass|pass along|"
-        "send along|credit|tx|transaction|transfer|pay|wire|remit|tip|gift|donate|forward|reimburse|refund|payment|"
-        "payout|xfer|send over|send out|send off|pay out|transfer over|transfer out|wire over|shoot|shoot over|"
-        "airdrop|disburse|dispatch|deliver|ship|fire off|venmo|flick|top up|fund|payments|transfers"),
-    (Kind.VERB, "toss", "toss|slide|zap|throw|push|chuck|pop"),
+    (Kind.VERB, "send", "send|to be sent|to be transferred|to be paid|should be sent|should go|goes|needs to go|"
+        "needs to be sent|needs to be paid|settle up with|settle with|square up with|sending|transferring|tipping|"
+        "sned|snd|tranfer|transfert|trasnfer|transfr|tfr|repay|pay back|ping|beam|spot|reward|compensate|bounce|sling|"
+        "pass|pass along|send along|credit|tx|transaction|transfer|pay|wire|remit|tip|gift|donate|forward|reimburse|"
+        "refund|payment|payout|xfer|send over|send out|send off|pay out|transfer over|transfer out|wire over|shoot|"
+        "shoot over|airdrop|disburse|dispatch|deliver|ship|fire off|venmo|flick|fund|payments|transfers"),
+    (Kind.VERB, "toss", "toss|top up|top off|slide|zap|throw|push|chuck|pop"),
     (Kind.VERB, "give", "give|hand|hand over"),
     (Kind.VERB, "split", "split|divide|distribute|split up"),
-    (Kind.VERB, "swap", "swap|swp|sawp|covert|swapping|converting|convert|exchange|trade|change|turn|switch|flip|"
-        "rotate|swap out|trade in|conversion"),
+    (Kind.VERB, "swap", "swap|to be swapped|to be converted|swp|sawp|covert|swapping|converting|convert|exchange|"
+        "trade|change|turn|switch|flip|rotate|swap out|trade in|conversion"),
     (Kind.VERB, "sell", "sell|selling|dump|sell off|liquidate|offload|unload|market sell"),
     (Kind.VERB, "cash", "cash out|cash in"),
     (Kind.VERB, "buy", "buy|scoop up|snag|cop|buying|buy back|buy in|purchase|acquire|buy me|get me|grab|grab me|"
         "pick up|market buy"),
     (Kind.VERB, "dca", "dca"),
-    (Kind.VERB, "get", "get|end up with|obtain|receive"),
-    (Kind.VERB, "spend", "spend|to pull|to draw|spending|spender"),
-    (Kind.VERB, "approve", "approve|i authorize|i authorise|i approve|i hereby authorize|aprove|pre-approve|"
+    (Kind.VERB, "get", "get|give me|so that i get|so i get|so i end up with|so that i end up with|so that i receive|"
+        "so i receive|end up with|obtain|receive"),
+    (Kind.VERB, "spend", "spend|to be spent|to be used|to pull|to draw|spending|spender"),
+    (Kind.VERB, "approve", "approve|whitelist|i authorize|i authorise|i approve|i hereby authorize|aprove|pre-approve|"
         "preapprove|authorize|authorise"),
     (Kind.VERB, "allow", "allow|i allow|enable|let|permit"),
     (Kind.VERB, "set", "set|adjust|update|grant"),
@@ -45,7 +47,7 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.VERB, "deposit", "deposit|earn interest on|earn yield on|start earning interest on|start earning yield on|"
         "start earning on|deposits|deposite|depost|depositing|provide|supply|lend|lend out"),
     (Kind.VERB, "move", "move|tuck|sweep|load|moving|put|add|park|place|invest|stash|stick|shift|allocate|move over"),
-    (Kind.VERB, "withdraw", "withdraw|withdrawl|widthdraw|withraw|withdrawing|unlend|redeem|withdrawal"),
+    (Kind.VERB, "withdraw", "withdraw|exit|withdrawl|widthdraw|withraw|withdrawing|unlend|redeem|withdrawal"),
     (Kind.VERB, "take", "take|bring|bring back|yank|recover|pull|take out|pull out|take back|get back|retrieve|"
         "reclaim"),
     (Kind.VERB, "stake", "stake|liquid stake|liquid-stake|start staking"),
@@ -87,7 +89,8 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.PROCEEDS, None, "it|the lot of it|what we receive|whatever i receive|whatever you get|whatever we get|"
         "what you receive|withdrawn|swapped amount|that amount|that|proceeds|result|output|resulting|received|"
         "what i get|what i receive|what comes out|whatever i get|what you get|whatever comes out|what we get|those"),
-    (Kind.COUNTER, None, "token|stack|bag|stash of|holding|tokens|coin|coins|units|balance|holdings|position|funds"),
+    (Kind.COUNTER, None, "token|money|cash|crypto|stack|bag|stash of|holding|tokens|coin|coins|units|balance|holdings|"
+        "position|funds"),
     (Kind.WORTH, None, "worth"),
     (Kind.LIMIT, None, "up to|must not exceed|should not exceed|shouldn't exceed|cannot exceed|can't exceed|"
         "no worse than|not exceed|not to exceed|max of|maximum of|a max of|a maximum of|or lower|not over|"
@@ -100,8 +103,8 @@ ENTRIES: list[tuple[str, object, str]] = [
 
     (Kind.SELF, None, "me|my own account|our account|my balance|myself|us|my wallet|my account|my address|"
         "my own wallet|our wallet|self"),
-    (Kind.HOLDER, None, "address|addy|acct|user|named|called|wallet|account|addr|wallet address|contract|router|"
-        "contact"),
+    (Kind.HOLDER, None, "address|ethereum address|eth address|evm address|starknet address|public address|addy|acct|"
+        "user|named|called|wallet|account|addr|wallet address|contract|router|contact"),
     (Kind.RELATION, None, "friend|mr|mr.|mrs|mrs.|ms|ms.|dr|dr.|mom|dad|mother|father|roomie|co-worker|cousin|"
         "neighbor|neighbour|designer|developer|freelancer|supplier|client|partner|son|daughter|wife|husband|teammate|"
         "flatmate|nephew|niece|uncle|aunt|boss|tutor|cleaner|buddy|pal|colleague|coworker|brother|sister|roommate|"
@@ -109,7 +112,7 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.CHAIN, None, "network|chain|blockchain|l2"),
     (Kind.CHAIN, "test", "testnet|test network"),
     (Kind.VENUE, None, "protocol|dex|market|lending pool|finance"),
-    (Kind.VENUE, "vault", "vault"),
+    (Kind.VENUE, "vault", "vault|savings vault|yield vault|erc4626 vault|erc-4626 vault|4626 vault"),
     (Kind.VENUE, "pool", "pool"),
     (Kind.VENUE, "staking", "staking|staking pool|staking contract"),
     (Kind.PORTFOLIO, None, "portfolio|my portfolio|my holdings|allocation|mix|ratio|target|targets|assets|weights"),
@@ -119,17 +122,19 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.MARKER, "into", "into|in to|onto"),
     (Kind.MARKER, "for", "for|against|to cover|to settle|covering|in exchange for|in return for"),
     (Kind.MARKER, "from", "from|out of|out from|off|off of"),
-    (Kind.MARKER, "with", "with|pay in|pay using|pay for it with|paying for it with|funded by|funded with|"
-        "funding it with|paying using|w/|using|use|paying with|pay with|paying in|paid with|paid in|paying|by selling"),
+    (Kind.MARKER, "with", "with|by swapping|by spending|by converting|i'm ok with|i'm okay with|i'm fine with|"
+        "i can accept|i accept|i'm happy with|pay in|pay using|pay for it with|paying for it with|funded by|"
+        "funded with|funding it with|paying using|w/|using|use|paying with|pay with|paying in|paid with|paid in|"
+        "paying|by selling"),
     (Kind.MARKER, "on", "on|via|through|thru|over"),
-    (Kind.MARKER, "in", "in"),
+    (Kind.MARKER, "in", "in|to work in|to work on|to work at"),
     (Kind.MARKER, "as", "as"),
     (Kind.MARKER, "at", "at|@"),
     (Kind.MARKER, "between", "between|across|among"),
     (Kind.OF, "of", "of"),
     (Kind.OF, "'s", "'s"),
-    (Kind.THE, "the", "the|the following|these|this"),
-    (Kind.THE, "my", "my|both|idle|liquid|unused|own|our|available|remaining|current|existing|outstanding"),
+    (Kind.THE, "the", "the|this coming|coming|upcoming|the following|these|this"),
+    (Kind.THE, "my", "my|active|open|both|idle|liquid|unused|own|our|available|remaining|current|existing|outstanding"),
     (Kind.THE, "deposited", "deposited|supplied|lent|i deposited|i supplied|i lent"),
     (Kind.THE, "staked", "staked|i staked|i have staked|i've staked"),
     (Kind.A, None, "a|an"),
@@ -138,16 +143,18 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.BREAK, "comma", ",|.|!|-|–|—|--|(|)"),
     (Kind.BREAK, "and", "and|&|+|plus|also|as well as|;|\n"),
     (Kind.BREAK, "then", "then|after that|afterwards|afterward|followed by|finally|lastly"),
-    (Kind.OPENER, "polite", "can you|can ya|could ya|would you be able to|are you able to|would you be so kind as to|"
-        "would it be possible to|could i get you to|can i get you to|can i have you|think you could|"
-        "do you think you could|i was wondering if you could|would you please|could you|would you|will you|can u|"
-        "could u|can we|could we|would you mind|do you mind|mind|any chance you could|any chance you can"),
+    (Kind.OPENER, "polite", "can you|can i get|could i get|can i have|could i have|can we get|can ya|could ya|"
+        "would you be able to|are you able to|would you be so kind as to|would it be possible to|could i get you to|"
+        "can i get you to|can i have you|think you could|do you think you could|i was wondering if you could|"
+        "would you please|could you|would you|will you|can u|could u|can we|could we|would you mind|do you mind|mind|"
+        "any chance you could|any chance you can"),
     (Kind.OPENER, "hesitation", "um|uh|oh|ah|hmm|well"),
     (Kind.OPENER, "schedule", "schedule|scheduled|automatically|auto|automate"),
     (Kind.OPENER, "recurring", "recurring|standing order|repeat|repeating"),
-    (Kind.OPENER, None, "i want|i will|i'm going to|im going to|i am going to|i'm gonna|gonna|gotta|have to|i must|"
-        "we should|we would like|i'm ready to|ready to|i'm looking to|i'm trying to|trying to|i think i'll|"
-        "i've decided to|i decided to|would like|i'd appreciate it if you could|i'd appreciate it if you|"
+    (Kind.OPENER, None, "i want|quick request|a quick request|one request|arrange for|i'd be grateful if you could|"
+        "see to it that|it's payday|heads up|good day|i will|i'm going to|im going to|i am going to|i'm gonna|gonna|"
+        "gotta|have to|i must|we should|we would like|i'm ready to|ready to|i'm looking to|i'm trying to|trying to|"
+        "i think i'll|i've decided to|i decided to|would like|i'd appreciate it if you could|i'd appreciate it if you|"
         "it would be great if you could|it'd be great if you could|lemme|hiya|howdy|heya|sup|oi|greetings|"
         "dear assistant|dear wallet|hi bot|hello there|hi wallet|hey valetkey|hey agent|hi assistant|hey buddy|"
         "hey friend|hi team|hey team|bot|assistant|agent|btw|by the way|anyway|right then|all right|kk|k then|perfect|"
@@ -162,19 +169,24 @@ ENTRIES: list[tuple[str, object, str]] = [
         "time to|it's time to|be sure to|make sure to|make sure you|remember to|don't forget to|dont forget to|"
         "do me a favor|do me a favour|valetkey|hey wallet|hey bot|hey assistant|yes|yeah|yep|sure|great|cool|quick|"
         "new|start|i'll|proceed|feel free to|looking to"),
-    (Kind.FILLER, None, "please|i owe him|i owe her|i owe them|that i owe him|that i owe her|i have left|"
-        "that i have left|i got left|the following people|these people|the following payments|these payments|"
-        "as possible|as collateral|as i can|so that|so that it is|so that it's|so it's|so i have|so that i have|"
-        "such that|pleas|plese|pretty please|thanks a bunch|thanks a ton|thanks a million|thanks again|thank u|thanx|"
-        "thnx|thks|tysm|tia|ta|appreciated|i appreciate it|if possible|if you wouldn't mind|if that's ok|"
-        "if that's okay|when you have a moment|when you have a sec|when you get a sec|when you get a moment|"
-        "when you have a minute|when you get a minute|when you have a chance|when you have time|when possible|"
-        "as soon as possible|as soon as you can|at your earliest convenience|no rush|that's all|that's it|that is all|"
-        "regards|best regards|fam|ser|sir|haha|😀|😁|😄|😉|❤|✅|💸|💰|🎉|🔥|:D|;)|i gave|i granted|i've given|"
-        "i've granted|that i gave|that i granted|i have given|i have granted|granted|given|i currently have|"
-        "i currently hold|that i own|that i hold|we have|we hold|currently|i've|i got|in the amount of|"
-        "for the amount of|in an amount of|to earn some yield|to earn some interest|for some yield|to earn rewards|"
-        "for rewards|for interest|to start earning|to earn|for staking rewards|to start earning yield|"
+    (Kind.FILLER, None, "please|`|**|as payment|as a payment|in payment|basis|from my main wallet|"
+        "from my main account|at the best available price|at the best available rate|at the going rate|"
+        "at current prices|at the current market price|at the current market rate|to be exact|"
+        "hope you're having a good day|hope you're doing well|hope you are well|i hope you're well|have a nice day|"
+        "have a good day|have a great day|would be great|that would be great|that'd be great|is fine|is ok|is okay|"
+        "on-chain|onchain|previously granted|previously given|i owe him|i owe her|i owe them|that i owe him|"
+        "that i owe her|i have left|that i have left|i got left|the following people|these people|"
+        "the following payments|these payments|as possible|as collateral|as i can|so that|so that it is|so that it's|"
+        "so it's|so i have|so that i have|such that|pleas|plese|pretty please|thanks a bunch|thanks a ton|"
+        "thanks a million|thanks again|thank u|thanx|thnx|thks|tysm|tia|ta|appreciated|i appreciate it|if possible|"
+        "if you wouldn't mind|if that's ok|if that's okay|when you have a moment|when you have a sec|"
+        "when you get a sec|when you get a moment|when you have a minute|when you get a minute|when you have a chance|"
+        "when you have time|when possible|as soon as possible|as soon as you can|at your earliest convenience|no rush|"
+        "that's all|that's it|that is all|regards|best regards|fam|ser|sir|haha|😀|😁|😄|😉|❤|✅|💸|💰|🎉|🔥|:D|;)|"
+        "i gave|i granted|i've given|i've granted|that i gave|that i granted|i have given|i have granted|granted|"
+        "given|i currently have|i currently hold|that i own|that i hold|we have|we hold|currently|i've|i got|"
+        "in the amount of|for the amount of|in an amount of|to earn some yield|to earn some interest|for some yield|"
+        "to earn rewards|for rewards|for interest|to start earning|to earn|for staking rewards|to start earning yield|"
         "to start earning interest|so it earns interest|so it earns yield|at market|at market price|"
         "at the market price|at the best price|at the best rate|at the current price|at the current rate|"
         "at market rate|for safety|for security|to be safe|just to be safe|right back|together|all at once|"
@@ -188,6 +200,7 @@ ENTRIES: list[tuple[str, object, str]] = [
         "when you can|when you get a chance|as well|too|in one transaction|in one tx|in a single transaction|"
         "in one go|in one batch|as a batch|in a batch|atomically|the amount of|an amount of|the sum of|amount|"
         "to earn yield|to earn interest|for yield|mate|bro|man|dude|lol|🙏|👍|🙂|😊|🚀|:)"),
+    (Kind.FILLER, "polite", "ok?|okay?|please?|pls?|plz?"),
     (Kind.FILLER, "more", "another|additional|an additional|an extra"),
     (Kind.QUESTION_MARK, None, "?"),
 
@@ -226,9 +239,10 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.RATE, (1, "month"), "monthly|once a month"),
     (Kind.UNIT, 1, "s|sec|secs|second|seconds"),
     (Kind.UNIT, MINUTE, "m|min|mins|minute|minutes"),
-    (Kind.UNIT, HOUR, "h|hr|hrs|hour|hours"),
-    (Kind.UNIT, DAY, "d|day|days"),
-    (Kind.UNIT, 7 * DAY, "w|wk|week|weeks"),
+    (Kind.UNIT, HOUR, "h|hours' time|hours time|hour's time|hr|hrs|hour|hours"),
+    (Kind.UNIT, 90 * MINUTE, "hour and a half"),
+    (Kind.UNIT, DAY, "d|days' time|days time|day|days"),
+    (Kind.UNIT, 7 * DAY, "w|weeks' time|weeks time|week's time|wk|week|weeks"),
     (Kind.UNIT, "month", "mo|month|months"),
     *((Kind.WEEKDAY, (day,), names) for day, names in enumerate(_WEEK)),
     *((Kind.WEEKDAYS, (day,), names.split("|")[0] + "s") for day, names in enumerate(_WEEK)),
@@ -259,7 +273,7 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.ZONE, "Asia/Singapore", "sgt|singapore time"),
     (Kind.LATER, "behind", "later|from now"),
     (Kind.LATER, "ahead", "after"),
-    (Kind.WITHIN, "ahead", "within"),
+    (Kind.WITHIN, "ahead", "within|within the next|in the next"),
     (Kind.STARTING, None, "starting|beginning|starting from|as of"),
     (Kind.CRON, None, "cron"),
 
@@ -301,6 +315,6 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.OTHER, None, "i|allowing|accept|accepting|tolerate|tolerating|somewhere|anywhere|elsewhere|everywhere|"
         "nowhere|abroad|overseas|onward|onwards|wrong|previous|old|default|unknown|cold|hot|main|mine|yours|ours|its|"
         "has|have|been|being|very|really|still|yet|ever|than|though|however|because|since|it's|i'm|null|undefined|tbd|"
-        "person|guy|we|do|be|out|up|down|there|here|other|money|cash|crypto|fast|slowly|test|privately|anonymously|"
-        "secretly|safely|gradually|manually|fake|next time|home|away|stuff"),
+        "person|guy|we|do|be|out|up|down|there|here|other|fast|slowly|test|privately|anonymously|secretly|safely|"
+        "gradually|manually|fake|next time|home|away|stuff"),
 ]  # fmt: skip

@@ -11,11 +11,12 @@ from valetkey.language.refusals import ask, shown
 from valetkey.language.vocabulary import Vocabulary
 from valetkey.language.words import Kind, Word
 
-HAN = "\u3007\u3400-\u9fff"
 # One character for one, so that a memo can be cut from the text as it was typed. NFKC would also make "2²" into 22.
 _HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2019: "'", 0x2018: "'", 0xFFE5: "¥"}
-_LETTER = rf"[^\W\d_{HAN}²³¹¼-¾]"
-_LABEL = rf"[^\W{HAN}]++(?:-[^\W{HAN}]++)*+"
+# Latin, Greek and Cyrillic. A class that spans the Chinese characters takes a millisecond to compile, each time.
+_LETTERS = "A-Za-zÀ-ÖØ-öø-ɏΆ-ԯḀ-ỿ"
+_LETTER = f"[{_LETTERS}]"
+_LABEL = f"[{_LETTERS}0-9_]++(?:-[{_LETTERS}0-9_]++)*+"
 _PIECE = re.compile(
     rf"""(?P<address>0[xX][0-9A-Za-z]*+)
     |(?P<zone>(?:Africa|America|Asia|Australia|Europe|Pacific)(?:/[A-Za-z_]++){{1,2}}|(?i:utc|gmt)[+-][0-9]{{1,2}}\b)
@@ -23,7 +24,7 @@ _PIECE = re.compile(
     |(?P<date>[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}(?![0-9])T?|[0-9]{{4}}年[0-9]{{1,2}}月[0-9]{{1,2}}[日号])
     |(?P<clock>(?:[01]?[0-9]|2[0-3]):[0-5][0-9](?![0-9])(?::00)?)
     |(?P<ordinal>[0-9]{{1,2}}(?i:st|nd|rd|th)\b)
-    |(?P<number>(?:[0-9]++|(?<![^\s{HAN}])\.[0-9]++)(?:[.,][0-9]++)*+)
+    |(?P<number>(?:[0-9]++|(?<![0-9A-Za-z.,)%])\.[0-9]++)(?:[.,][0-9]++)*+)
     |(?P<quote>"[^"]*+"|“[^“”]*+”|「[^「」]*+」|(?<![A-Za-z0-9])'[^']*+'(?![A-Za-z0-9]))
     |(?P<sign>'[sS]\b|\S|\n)""",
     re.VERBOSE,
@@ -34,7 +35,6 @@ _REFERENCE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _ENS_ENDINGS = (".eth", ".stark", ".xyz", ".com", ".org", ".id", ".box", ".io")
-_IS_HAN = re.compile(f"[{HAN}]").match
 _ENDS_NAMES_TOO = frozenset("成中来为进里先发和全付汇存")
 _SURNAMES = frozenset("周万于付包时花成全向")
 _NAMED_THINGS = (Kind.ASSET, Kind.NETWORK, Kind.PROTOCOL)
@@ -42,6 +42,10 @@ _NAMED_THINGS = (Kind.ASSET, Kind.NETWORK, Kind.PROTOCOL)
 
 def half_width(text: str) -> str:
     return text if text.isascii() else text.translate(_HALF_WIDTH)
+
+
+def _is_han(text: str) -> bool:
+    return "\u3400" <= text < "\ua000"
 
 
 def _key(text: str) -> str:
@@ -97,17 +101,27 @@ def lex(typed: str, lexicon: Lexicon) -> list[Word]:
         word.text = text[word.start : word.end].lstrip("@$") or word.text
         if word.kind == Kind.QUOTE:
             word.value = typed[word.start + 1 : word.end - 1]
+            if words and words[-1].value in ("to", "give"):
+                word = _quoted_name(word, lexicon)
         elif word.kind == Kind.REFERENCE:
             _attach_reference(word, text)
         at = word.end
         if word.kind == Kind.WORD and len(words) > 1 and words[-1].text in _SURNAMES and words[-2].value == "give":
-            words[-1].kind = Kind.WORD if _IS_HAN(word.text) else words[-1].kind
+            words[-1].kind = Kind.WORD if _is_han(word.text) else words[-1].kind
         if words and words[-1].kind == Kind.WORD and _continues_name(words[-1], word, folded):
             words[-1].text += word.text
             words[-1].end = at
         else:
             words.append(word)
     return words
+
+
+def _quoted_name(quote: Word, lexicon: Lexicon) -> Word:
+    inner = lex(quote.value, lexicon)
+    if len(inner) != 1 or inner[0].kind not in (Kind.NAME, Kind.WORD, Kind.ADDRESS):
+        return quote
+    inner[0].start, inner[0].end = quote.start, quote.end
+    return inner[0]
 
 
 def _known(piece: re.Match[str], text: str, lexicon: Lexicon, before: list[Word]) -> Word | None:
@@ -149,6 +163,8 @@ def _unknown(piece: re.Match[str], text: str) -> Word:
     elif shape == "number" or written in CHINESE_NUMERALS:
         if start and text[start - 1] in "-−–—+" and not _is_ratio(text[max(start - 3, 0) : end]):
             raise ask(f"What does the sign before {shown(written)} mean?", "Give one amount, with no sign or range.")
+        if text[max(start - 2, 0) : start] in (" ,", "..", ",.", " ·"):
+            raise ask(f"Is {shown(text[start - 1 : end])} a fraction?", 'Write it like "0.5".')
         if not text.isascii() and (numeral := CHINESE_NUMBER.match(text, start)):
             return Word(Kind.NUMBER, _numeral(numeral), numeral[0], start, numeral.end())
         kind, value = Kind.NUMBER, written if written.isdigit() and written[0] != "0" else parse_number(written)
@@ -156,7 +172,7 @@ def _unknown(piece: re.Match[str], text: str) -> Word:
         kind, value = Kind.ORDINAL, int(written[:-2])
     elif shape != "sign":
         kind, value = str(shape), written
-    elif _IS_HAN(written):
+    elif _is_han(written):
         kind = Kind.WORD
     elif not written.isprintable():
         raise ValetkeyError(
@@ -188,7 +204,7 @@ def _numeral(numeral: re.Match[str]) -> str:
 
 def _continues_name(name: Word, word: Word, text: str) -> bool:
     """Chinese has no spaces, so unknown characters run together. 张三 is a name, not 张 and three."""
-    if name.end != word.start or not _IS_HAN(name.text) or not _IS_HAN(word.text):
+    if name.end != word.start or not _is_han(name.text) or not _is_han(word.text):
         return False
     if name.text in ("小", "老", "阿") and len(word.text) == 1 and word.kind != Kind.REFUSED:
         return True

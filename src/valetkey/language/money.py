@@ -1,6 +1,5 @@
 """Reads an amount, a token, or both."""
 
-from valetkey.core.addresses import family_of, parse_address
 from valetkey.core.amounts import ALL, RECEIVED, is_share
 from valetkey.language.numerals import read_number, shifted
 from valetkey.language.refusals import ask, refuse, shown
@@ -12,6 +11,8 @@ BEGINS_MONEY = frozenset((Kind.NUMBER, Kind.ASSET, Kind.FRACTION, Kind.PER_HUNDR
 
 
 def checked_address(word: Word) -> str:
+    from valetkey.core.addresses import family_of, parse_address  # Its hash library takes 60 ms to load.
+
     parse_address(word.text, family_of(word.text))
     return word.text
 
@@ -19,7 +20,7 @@ def checked_address(word: Word) -> str:
 def read_percent(cursor: Cursor) -> str | None:
     """ "0.5%", "50 bps", "百分之五". None, with the cursor where it was, for anything else."""
     start = cursor.at
-    if (cursor.peek().kind, cursor.peek(1).kind, cursor.peek(2).text) == (Kind.FRACTION, Kind.A, "percent"):
+    if (cursor.peek().kind, cursor.peek(1).kind, cursor.peek(2).text.lower()) == (Kind.FRACTION, Kind.A, "percent"):
         cursor.at += 3
         return shifted(cursor.peek(-3).value, -2)
     unit = cursor.take(Kind.PER_HUNDRED)
@@ -95,9 +96,9 @@ def _read_up_to_asset(cursor: Cursor, money: Phrase, first: Word) -> None:
     while True:
         word = cursor.peek()
         if word.kind == Kind.PROCEEDS:
-            if money.amount not in (ALL, RECEIVED):
+            if money.amount != RECEIVED and not is_share(money.amount or ""):
                 raise refuse("vague", f"{first.text} of {word.text}")
-            money.amount = RECEIVED
+            money.is_of_it = True
         elif word.kind in (Kind.ALL, Kind.REST):
             is_of_all = word.kind == Kind.ALL and cursor.peek(-1).kind == Kind.OF and is_share(money.amount or "")
             if money.amount not in (ALL, RECEIVED) and not is_of_all:

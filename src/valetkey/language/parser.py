@@ -33,6 +33,8 @@ def parse(
         )
     possible_keys = starknet_values(text)
     lexicon = lexicon_of(vocabulary)
+    if text.count('"') == 2 and text[0] == text[-1] == '"':
+        text = text[1:-1]
     try:
         intent = match_templates(text, templates, lexicon) if templates else None
         intent = intent or intent_of(read_phrases(screen(without_idioms(lex(text, lexicon)), text)), now)

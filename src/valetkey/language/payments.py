@@ -46,7 +46,7 @@ def _check_roles(clause: Clause) -> None:
                 raise unaccounted(phrase)
             after_verb = True
         elif phrase.kind == Kind.MONEY:
-            names_token = phrase.marker in ("in", "with") and not (phrase.amount and phrase.marker == "in")
+            names_token = phrase.marker == "with" or (phrase.marker in ("in", "from") and not phrase.amount)
             if phrase.marker not in (None, "object") and not names_token:
                 raise unaccounted(phrase)
         elif phrase.kind == Kind.SELF:

@@ -12,7 +12,7 @@ from valetkey.language.words import Cursor, Kind, Phrase, Word
 _PARTIES = (Kind.NAME, Kind.WORD, Kind.ADDRESS)
 _AS_THEY_ARE = frozenset((Kind.ALLOWANCE, Kind.SELF, Kind.EACH, Kind.EQUALLY, Kind.PORTFOLIO, Kind.NOW, Kind.MEMO,
     Kind.REFERENCE, Kind.LIMIT, Kind.SLASH))  # fmt: skip
-_TAKES_OF = (Kind.VERB, Kind.ALLOWANCE, Kind.PORTFOLIO, Kind.LIMIT, Kind.EQUALLY, Kind.INSIDE, Kind.CHAIN)
+_TAKES_OF = (Kind.PURPOSE, Kind.VERB, Kind.ALLOWANCE, Kind.PORTFOLIO, Kind.LIMIT, Kind.EQUALLY, Kind.INSIDE, Kind.CHAIN)
 _MARKER_PAIRS = (("to", "with"), ("to", "to"), ("give", "to"), ("for", "to"), ("on", "on"), ("on", "in"), ("on", "at"))
 _PLAUSIBLE_NAME = re.compile(r"[a-zà-ž][a-zà-ž0-9_-]{0,30}")
 _LONGEST_CHINESE_NAME = 3
@@ -83,7 +83,10 @@ class _Reader:
         """Always moves on. None for words that only join others."""
         cursor, kind = self.cursor, word.kind
         if kind == Kind.VERB:
-            if marker not in (None, "to", "for", "with", "into") and (marker, word.value) != ("on", "stake"):
+            if marker not in (None, "to", "for", "with", "into") and (marker, word.value) not in (
+                ("on", "stake"),
+                ("from", "spend"),
+            ):
                 self._drop_marker()
             self.has_verb = True
             return Phrase(kind, cursor.next().value, None, word.text)
@@ -91,6 +94,9 @@ class _Reader:
             return self._read_party(marker)
         if kind == Kind.NETWORK or (kind == Kind.ASSET and self._is_network(word, marker)):
             return self._read_network(marker)
+        if kind == Kind.ASSET and marker and cursor.peek(1).kind == Kind.VENUE:
+            self.phrases.append(Phrase(Kind.MONEY, cursor.next().value, None, word.text))  # "into the USDC vault"
+            return None
         if kind in BEGINS_MONEY or (kind == Kind.A and cursor.peek(1).kind == Kind.SCALE):
             return read_money(cursor, marker)
         if kind == Kind.PURPOSE and marker in ("to", "give"):
@@ -202,8 +208,7 @@ class _Reader:
             name = cursor.next().value
         if name is None:
             raise unrecognised(word.text)
-        while cursor.peek().kind in (Kind.VENUE, Kind.HOLDER) or cursor.peek().text.lower() in ("position", "balance"):
-            cursor.next()
+        cursor.skip(Kind.VENUE, Kind.HOLDER, Kind.COUNTER)
         if cursor.take(Kind.INSIDE) and marker not in ("to", "into", "from"):
             marker = "in"
         if cursor.take(Kind.OF, "'s", "的"):
@@ -232,8 +237,8 @@ class _Reader:
             cursor.take(Kind.HOLDER)
         cursor.take(Kind.INSIDE)
         # A name that the wallet does not know only labels the address in "bob at 0x…" and "bob (0x…)".
-        link = cursor.peek().text in ("at", "(", ":") or cursor.peek().kind == Kind.IS
-        is_label = word.kind == Kind.WORD and (link or cursor.peek(-1).kind == Kind.HOLDER)
+        link = cursor.peek().text.lower() in ("at", "(") or cursor.peek().kind == Kind.IS
+        is_label = word.kind in (Kind.WORD, Kind.RELATION) and (link or cursor.peek(-1).kind == Kind.HOLDER)
         if is_label and cursor.peek(link).kind == Kind.ADDRESS:
             cursor.at += link
             party.value, party.is_definite = checked_address(cursor.next()), True

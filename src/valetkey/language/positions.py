@@ -36,7 +36,7 @@ def read_exit(clause: Clause) -> list[Fields]:
 def _position(action: str, protocol: str | None, clause: Clause) -> Fields:
     # In 存入100 USDC the marker is the end of the verb.
     ends_verb = any(not verb.text.isascii() for verb in clause.find(Kind.VERB)) and len(clause.find(Kind.MONEY)) == 1
-    money = clause.take_sum(None, "object", "with", *(("into",) if ends_verb else ()))
+    money = clause.take_sum(None, "object", "with", "in", *(("into",) if ends_verb else ()))
     if protocol in EXCHANGES:
         raise ask(f"{protocol} trades tokens and holds no deposits. Is this a swap?")
     if protocol == "pool" and action in ("stake", "unstake"):
@@ -84,11 +84,14 @@ def read_revocation(clause: Clause) -> list[Fields]:
         raise ask("A revocation takes back the whole allowance. Should it?", "Leave the amount out.")
     if any(money.marker == "on" and money.value in NETWORK_OF_SYMBOL for money in sums):
         raise ask("Is that the token or the network?", 'Write it like "revoke USDC approvals on arbitrum".')
+    if any(money.is_of_it for money in sums):
+        raise ask("Which allowance?", 'Name a token or a spender, or say "revoke all allowances".')
     tokens = list(dict.fromkeys(money.value for money in sums if money.value))
     is_allowance = "approve" in clause.verbs or any(noun.value == "approval" for noun in nouns)
     if not (is_allowance or tokens or is_contract):
         raise ask("Is that a token allowance or a key?", 'Say "revoke all allowances", or use `valetkey key revoke`.')
-    if not (tokens or spender or any(money.amount == ALL for money in sums)):
+    is_plural = any(noun.text.lower().endswith("s") for noun in nouns)
+    if not (tokens or spender or is_plural or any(money.amount == ALL for money in sums)):
         raise ask("Which allowance?", 'Name a token or a spender, or say "revoke all allowances".')
     return [{"action_type": "revoke", "asset_in": token, "recipient": spender} for token in tokens or [None]]
 

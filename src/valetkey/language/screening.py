@@ -93,12 +93,15 @@ def _purpose_end(words: list[Word], start: int) -> int | None:
     """Where a phrase like "the pizza last night" ends. None unless it is plainly a thing that is paid for."""
     end = start
     is_named = False
+    is_deed = start < len(words) and words[start].kind == Kind.WORD and words[start].text.lower().endswith("ing")
     while end < len(words) and end - start < 7:
         before, word, after = words[end - 1], words[end], words[min(end + 1, len(words) - 1)]
         if word.kind in _PAST_TIMES and before.text.lower() in ("last", "yesterday"):
             pass
         elif word.kind in _PAST_TIMES and after.value == "'s":
             pass  # "this month's rent"
+        elif is_deed and word.kind == Kind.SELF:
+            pass  # "helping me"
         elif word.kind not in _IN_PURPOSE and word.text.lower() not in _DESCRIBES:
             break
         # An unknown word after the thing itself could be anything, such as a misspelt day.
@@ -108,4 +111,4 @@ def _purpose_end(words: list[Word], start: int) -> int | None:
         end += 1
     while end > start and words[end - 1].kind in (Kind.THE, Kind.A, Kind.OF):
         end -= 1
-    return end if is_named else None
+    return end if is_named or (is_deed and words[end - 1].kind != Kind.WORD) or (is_deed and end == start + 1) else None

@@ -39,7 +39,7 @@ _LEADS_TO_ADDRESS = (
 )
 # Chinese phrases are often written with no spaces, and then only the label gives them away.
 _CHINESE_PHRASE = re.compile(r"助[记記][词詞]\W{0,3}[是为為]?\W{0,3}\w{12}")
-_WORDS = re.compile(r"[\u3400-\u9fff]+|(?:[^\W\d_\u3400-\u9fff]|[\u0300-\u036f\u3099\u309a])+")
+_WORD = r"[\u3400-\u9fff]+|(?:[^\W\d_\u3400-\u9fff]|[\u0300-\u036f\u3099\u309a])+"
 
 
 def refuse_secrets(text: str) -> None:
@@ -60,7 +60,7 @@ def starknet_values(text: str) -> set[str]:
         raise key_refusal()
     if len(plain) > 64 and _holds_key_in_other_form(plain):
         raise key_refusal()
-    if _holds_phrase(_WORDS.findall(plain)) or _CHINESE_PHRASE.search(plain):
+    if _holds_phrase(re.findall("[a-z]+" if plain.isascii() else _WORD, plain)) or _CHINESE_PHRASE.search(plain):
         raise _refusal("a recovery phrase")
     return {value[0] for value in values}
 

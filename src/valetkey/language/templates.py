@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -14,7 +15,7 @@ from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.intents import IntentSpec
 from valetkey.core.record import Record
 from valetkey.core.text import quoted
-from valetkey.language.lexer import HAN, Lexicon, half_width, lex
+from valetkey.language.lexer import Lexicon, half_width, lex
 from valetkey.language.money import read_money
 from valetkey.language.numerals import CHINESE_NUMERALS
 from valetkey.language.phrases import party_name
@@ -22,9 +23,10 @@ from valetkey.language.refusals import ask
 from valetkey.language.words import Cursor, Kind
 
 MAX_FILE_BYTES = 1_000_000
+_HAN = "\u3400-\u9fff"
 _SLOT = r"\{\s*(\w+)\s*\}"
 _NUMBER = r"(?<![0-9.,])(?:[0-9]++(?:[.,][0-9]++)*+|\.[0-9]++)"
-_NAME = rf"[@$]?[^\W{HAN}]++(?:[.-][^\W{HAN}]++)*+|[{HAN}]{{2,10}}?(?![{CHINESE_NUMERALS}])"
+_NAME = rf"[@$]?[^\W{_HAN}]++(?:[.-][^\W{_HAN}]++)*+|[{_HAN}]{{2,10}}?(?![{CHINESE_NUMERALS}])"
 _SHAPES = {
     "amount": rf"{_NUMBER}(?:\s*+%|k\b|[百千万亿]++)?+|[{CHINESE_NUMERALS}点]++|all|half|全部|所有|一半",
     "slippage": rf"{_NUMBER}%?",
@@ -38,6 +40,7 @@ class Slot(Record):
     type: Annotated[Literal["amount", "asset", "address", "chain", "slippage"], _LowerCase]
     aliases: dict[str, str | list[str]] = Field(default_factory=dict)
     """From a word to its value, or from a value to a list of its words."""
+    required: bool = False
     description: str | None = None
 
     @cached_property
@@ -91,6 +94,8 @@ class Template(Record):
                 raise ValueError(f"the slot {quoted(min(unknown))} is not listed in `slots`")
             if unused := set(names) - mapped:
                 raise ValueError(f"the slot {quoted(min(unused))} is not used in `mapping`, so its words would be lost")
+            if lacking := {name for name, slot in self.slots.items() if slot.required} - {*names, *self.defaults}:
+                raise ValueError(f"the slot {quoted(min(lacking))} is required, and {quoted(pattern)} lacks it")
             if len(set(names)) < len(names) or not pattern.strip():
                 raise ValueError(f"the pattern {quoted(pattern)} is empty or uses a slot twice")
         for path in (*self.mapping, *(self.defaults.keys() - self.slots.keys())):
@@ -160,8 +165,7 @@ def load_templates(path: str | os.PathLike[str]) -> tuple[Template, ...]:
             content = file.read(MAX_FILE_BYTES + 1)
         if len(content) > MAX_FILE_BYTES:
             raise ValueError(f"it is larger than {MAX_FILE_BYTES} bytes")
-        # Fractions stay text, so that no float touches an amount.
-        document = json.loads(content, parse_float=str, object_pairs_hook=_without_repeats)
+        document = json.loads(content, parse_float=_exact, object_pairs_hook=_without_repeats)
         return _File.parse(document).templates
     except OSError as error:
         raise ValetkeyError(Code.INVALID_INPUT, f"The template file {name} cannot be read: {error.strerror}.") from None
@@ -171,6 +175,11 @@ def load_templates(path: str | os.PathLike[str]) -> tuple[Template, ...]:
             f"{name} is not a template file: {str(error).rstrip('.')}.",
             'It is JSON in UTF-8, like {"templates": [...]}.',
         ) from None
+
+
+def _exact(number: str) -> str:
+    """Fractions stay text, so that no float touches an amount."""
+    return f"{Decimal(number):f}" if re.fullmatch(r"[-0-9.]+[eE][-+]?[0-9]{1,2}", number) else number
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

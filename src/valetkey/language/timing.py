@@ -150,6 +150,8 @@ def _read_counted(cursor: Cursor, marker: str | None) -> Facts | None:
     if cursor.take(Kind.OCLOCK):
         return {"clock": (_whole(first), _read_minutes(cursor, following), False)}
     if following.kind == Kind.DAYPART and following.text.isascii():
+        if dotted := re.fullmatch(r"([0-9]{1,2})\.([0-5][0-9])", first.text):
+            return {"clock": (int(dotted[1]), int(dotted[2]), False)}
         return {"clock": (_whole(first), 0, False)}
     if marker == "at" and following.kind not in _AMOUNT_FOLLOWS:
         if not first.value.isdigit() or int(first.value) > 23:

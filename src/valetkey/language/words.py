@@ -114,6 +114,8 @@ class Phrase:
     worth_of: str | None = None
     is_definite: bool = False
     """Of money: "the ETH". Of a party: a contact, an address or an ENS name."""
+    is_of_it: bool = False
+    """ "all of it", "half of that"."""
     is_bare_fraction: bool = False
     """ "half ETH", which may be 50% or 0.5."""
 

@@ -1,0 +1,287 @@
+"""Words whose meaning depends on their neighbours. Each gets its second meaning only in one safe setting."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from valetkey.language.vocabulary import STAKING_PROTOCOLS
+from valetkey.language.words import END, Kind, Word
+
+_EXITS = ("withdraw", "unstake", "take")
+_WISHES = ("like", "want", "need", "get", "have")
+_SPENDERS = (Kind.PROTOCOL, Kind.ADDRESS, Kind.NAME, Kind.WORD, Kind.HOLDER)
+_BEFORE_AN_ALLOWANCE = (Kind.A, Kind.THE, Kind.ALL, Kind.ASSET, Kind.PROTOCOL, Kind.OF)
+_ENDS = (Kind.BREAK, Kind.END)
+_BOUNDS = (Kind.SLIPPAGE, Kind.DEADLINE, Kind.GAS)
+_BEFORE_A_BOUND = (Kind.MARKER, Kind.LIMIT, Kind.ALL, Kind.A, Kind.THE, Kind.NUMBER, Kind.PERCENT, Kind.FILLER, Kind.OF)
+
+
+def settle_senses(words: list[Word]) -> None:
+    earlier: list[Word] = []
+    verbs: set[str] = set()
+    for at, word in enumerate(words):
+        for rule in _RULES.get(word.text.lower(), ()) if word.kind != Kind.NAME else ():
+            if meaning := rule(Setting(earlier, words[at + 1 : at + 7] or [END], verbs)):
+                word.kind, word.value = meaning
+                break
+        if word.kind == Kind.VERB:
+            verbs.add(word.value)
+        earlier.append(word)
+
+
+class Setting(NamedTuple):
+    earlier: list[Word]
+    ahead: list[Word]
+    verbs: set[str]
+    """Those that came earlier in the request."""
+
+    @property
+    def before(self) -> Word:
+        return self.earlier[-1] if self.earlier else END
+
+
+Meaning = tuple[str, object] | None
+Rule = Callable[[Setting], Meaning]
+_NOTHING = (Kind.FILLER, None)
+
+
+def _some(at: Setting) -> Meaning:
+    """ "buy some ETH with 50 USDC" has its amount elsewhere, and "send some ETH" is then asked for one."""
+    is_counted = at.before.kind in (Kind.NUMBER, Kind.COUNTER)
+    return (Kind.THE, "my") if at.ahead[0].kind == Kind.ASSET and not is_counted else None
+
+
+def _but(at: Setting) -> Meaning:
+    """ "but keep slippage under 1%"."""
+    subject = next((word.kind for word in at.ahead if word.kind not in _BEFORE_A_BOUND), None)
+    return _NOTHING if subject in _BOUNDS else None
+
+
+def _every(at: Setting) -> Meaning:
+    """ "revoke any approvals"."""
+    is_allowance = Kind.ALLOWANCE in (word.kind for word in at.ahead[:2])
+    return (Kind.ALL, "all") if is_allowance and not at.verbs.isdisjoint(("revoke", "remove")) else None
+
+
+def _holding(at: Setting) -> Meaning:
+    """ "withdraw my USDC deposit"."""
+    is_noun = at.before.kind in (Kind.ASSET, Kind.PROTOCOL, Kind.ALL, Kind.THE, Kind.OF)
+    return (Kind.COUNTER, None) if is_noun and not at.verbs.isdisjoint(_EXITS) else None
+
+
+def _stake(at: Setting) -> Meaning:
+    return (Kind.THE, "staked") if _holding(at) else None
+
+
+def _gift(at: Setting) -> Meaning:
+    """ "as a tip"."""
+    return (Kind.PURPOSE, None) if at.verbs and at.before.kind in (Kind.A, Kind.THE) else None
+
+
+def _owed(at: Setting) -> Meaning:
+    """ "send the 5 USDC I owe to bob"."""
+    return _NOTHING if at.verbs == {"send"} and at.before.kind == Kind.ASSET else None
+
+
+def _wished(verb: str) -> Rule:
+    """ "I'd like 5 USDC sent to bob"."""
+
+    def rule(at: Setting) -> Meaning:
+        kinds = [word.kind for word in at.earlier[-3:]]
+        is_wish = kinds == [Kind.OPENER, Kind.NUMBER, Kind.ASSET] and at.earlier[-3].text.lower().endswith(_WISHES)
+        return (Kind.VERB, verb) if is_wish and not at.verbs else None
+
+    return rule
+
+
+def _to_my(at: Setting) -> Meaning:
+    """给我 is "for me", except in 给我朋友."""
+    return (Kind.MARKER, "give") if at.ahead[0].kind in (Kind.RELATION, Kind.WORD, Kind.OF) else None
+
+
+def _write(at: Setting) -> Meaning:
+    """'put "rent" in the memo'."""
+    label = next((place for place, word in enumerate(at.ahead[:4]) if word.kind == Kind.MEMO), 0)
+    if label < 2 or at.ahead[0].kind != Kind.QUOTE or at.ahead[1].value not in ("in", "as"):
+        return None
+    for word in at.ahead[1 : label + 1]:
+        word.kind = Kind.FILLER
+    return Kind.MEMO, None
+
+
+def _by(at: Setting) -> Meaning:
+    """ "approve spending of 5 USDC by uniswap"."""
+    is_spender = at.ahead[0].kind in (Kind.PROTOCOL, Kind.ADDRESS, Kind.NAME)
+    return (Kind.MARKER, "for") if is_spender and "spend" in at.verbs else None
+
+
+def _undone_stake(at: Setting) -> Meaning:
+    """ "解除1 ETH的质押"."""
+    return (Kind.VERB, "unstake") if at.before.kind == Kind.OF and at.verbs in ({"remove"}, {"withdraw"}) else None
+
+
+def _bracket(at: Setting) -> Meaning:
+    """ "<0x…>"."""
+    opens = len(at.ahead) > 1 and at.ahead[0].kind == Kind.ADDRESS and at.ahead[1].text == ">"
+    closes = at.before.kind == Kind.ADDRESS and [word.text for word in at.earlier[-2:-1]] == ["<"]
+    return _NOTHING if opens or closes else None
+
+
+def _address_of_thanks(at: Setting) -> Meaning:
+    """ "thanks buddy"."""
+    return _NOTHING if at.before.kind == Kind.FILLER and at.ahead[0].kind in _ENDS and at.verbs else None
+
+
+def _bill(at: Setting) -> Meaning:
+    return (
+        (Kind.PURPOSE, None) if "send" in at.verbs and at.before.kind in (Kind.ASSET, Kind.THE, Kind.PURPOSE) else None
+    )
+
+
+def _one_coin(at: Setting) -> Meaning:
+    """ "send an ETH to bob"."""
+    kinds = [word.kind for word in (at.before, *at.ahead[:2])]
+    return (Kind.NUMBER, "1") if kinds == [Kind.VERB, Kind.ASSET, Kind.MARKER] else None
+
+
+def _spend(at: Setting) -> Meaning:
+    """ "allow uniswap to move 5 USDC"."""
+    has_spender = len(at.earlier) > 2 and at.earlier[-2].kind in _SPENDERS and at.before.value == "to"
+    return (Kind.VERB, "spend") if has_spender and at.verbs in ({"approve"}, {"allow"}) else None
+
+
+def _of_allowance(verb: str) -> Rule:
+    """ "create an allowance", "undo the approval"."""
+
+    def rule(at: Setting) -> Meaning:
+        subject = next((word.kind for word in at.ahead if word.kind not in _BEFORE_AN_ALLOWANCE), None)
+        return (
+            (Kind.VERB, verb) if subject == Kind.ALLOWANCE and not at.verbs and at.before.kind != Kind.MARKER else None
+        )
+
+    return rule
+
+
+def _set_up(at: Setting) -> Meaning:
+    """ "set a weekly transfer"."""
+    is_repeat = at.ahead[0].kind == Kind.A and any(
+        word.kind == Kind.RATE or word.value == "recurring" for word in at.ahead[1:2]
+    )
+    return (Kind.OPENER, "recurring") if is_repeat else None
+
+
+def _set_to(at: Setting) -> Meaning:
+    return (Kind.VERB, "set") if at.before.kind == Kind.ALLOWANCE and not at.verbs else None
+
+
+def _after(*verbs: str) -> Rule:
+    return lambda at: _NOTHING if at.verbs and at.verbs <= set(verbs) else None
+
+
+def _own_wallet(at: Setting) -> Meaning:
+    is_home = at.before.value in ("to", "into") and at.ahead[0].kind in _ENDS
+    return (Kind.SELF, None) if is_home and at.verbs == {"withdraw"} else None
+
+
+def _tenths(at: Setting) -> Meaning:
+    """三成 is 30%."""
+    return (Kind.PERCENT, 1) if at.before.kind == Kind.NUMBER and at.before.text in "一二两三四五六七八九" else None
+
+
+def _as(at: Setting) -> Meaning:
+    return (Kind.MARKER, "as") if at.ahead[0].kind == Kind.PURPOSE and at.before.kind == Kind.ASSET else None
+
+
+def _zulu(at: Setting) -> Meaning:
+    return (Kind.ZONE, "UTC") if at.before.kind == Kind.CLOCK else None
+
+
+def _save(at: Setting) -> Meaning:
+    has_venue = any(word.kind in (Kind.PROTOCOL, Kind.VENUE) for word in at.ahead)
+    return (Kind.VERB, "move") if has_venue and not at.verbs else None
+
+
+def _may(at: Setting) -> Meaning:
+    """ "授权uniswap可以使用"."""
+    return _NOTHING if at.verbs in ({"approve"}, {"allow"}) and at.ahead[0].value in ("with", "spend") else None
+
+
+def _greeting(at: Setting) -> Meaning:
+    return _NOTHING if at.before is END and at.ahead[0].text in ("!", ",", ".") else None
+
+
+def _command(at: Setting) -> Meaning:
+    """ "/send"."""
+    return _NOTHING if at.before is END and at.ahead[0].kind == Kind.VERB else None
+
+
+def _ape(at: Setting) -> Meaning:
+    return (Kind.VERB, "swap") if not at.verbs and at.ahead[0].kind in (Kind.NUMBER, Kind.ALL, Kind.FRACTION) else None
+
+
+def _drop(at: Setting) -> Meaning:
+    return (Kind.VERB, "move") if at.ahead[0].kind == Kind.NUMBER else None
+
+
+def _done(at: Setting) -> Meaning:
+    """In 卖了换成USDC, 了 joins two verbs and is no past tense."""
+    return _NOTHING if at.before.value == "sell" and at.ahead[0].value in ("swap", "buy") else None
+
+
+def _kept_in(at: Setting) -> Meaning:
+    """In 存在aave的USDC and 质押在lido的ETH, the verb only says where the funds are."""
+    if [word.kind for word in at.ahead[:2]] == [Kind.MARKER, Kind.PROTOCOL] and Kind.OF in (
+        w.kind for w in at.ahead[2:4]
+    ):
+        return Kind.THE, "staked" if at.ahead[1].value in STAKING_PROTOCOLS else "deposited"
+    return None
+
+
+def _paying(at: Setting) -> Meaning:
+    """ "买1个ETH，用USDC支付"."""
+    return _NOTHING if at.verbs == {"buy"} and at.before.kind == Kind.ASSET and at.ahead[0].kind in _ENDS else None
+
+
+_RULES: dict[str, list[Rule]] = {}
+for _rule, _spellings in (
+    (_some, "some|enough|more|as much|一些|些|点"),
+    (_but, "but|但|但是|keep|keeping|make sure|ensure|allow|allowing|accept|accepting|tolerate|tolerating|set|允许"),
+    (_every, "every|any|each"),
+    (_holding, "deposit|deposits|supply|存款"),
+    (_stake, "stake"),
+    (_owed, "i owe|we owe"),
+    (_wished("send"), "sent|transferred|paid"),
+    (_wished("swap"), "swapped|converted"),
+    (_wished("deposit"), "deposited"),
+    (_wished("stake"), "staked"),
+    (_to_my, "给我|給我"),
+    (_write, "put|add|write|include|with"),
+    (_by, "by"),
+    (_undone_stake, "质押"),
+    (_bracket, "<|>"),
+    (_address_of_thanks, "buddy|pal|friend|boss"),
+    (_bill, "bill"),
+    (_one_coin, "an"),
+    (_spend, "swap|move|transfer|trade|access"),
+    (_of_allowance("set"), "create|add|make|set up|issue"),
+    (_of_allowance("remove"), "undo|zero"),
+    (_set_up, "set"),
+    (_set_to, "设为|设置为|设成|设置成"),
+    (_after("revoke", "remove"), "之前|以前|previously"),
+    (_after("rebalance"), "hold|holding"),
+    (_own_wallet, "钱包|账户|wallet"),
+    (_tenths, "成"),
+    (_as, "当"),
+    (_zulu, "z"),
+    (_save, "save|lock"),
+    (_may, "可以|能"),
+    (_gift, "tip|gift|refund|reward"),
+    (_greeting, "morning|afternoon|evening"),
+    (_command, "/"),
+    (_ape, "ape"),
+    (_drop, "drop"),
+    (_done, "了"),
+    (_kept_in, "存|放|存放|质押"),
+    (_paying, "支付|付款|付|买|购买"),
+):
+    for _spelling in _spellings.split("|"):
+        _RULES.setdefault(_spelling, []).append(_rule)
