@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from secrets import token_bytes
 
 from valetkey.abilities.registry import ability_for
@@ -113,6 +113,12 @@ class Accounts(Keyholding):
         return Balances(
             accounts={name: self._engines[name, None].link.chain.address for name in found},
             balances=tuple(balance for balances in found.values() for balance in balances),
+            warnings=tuple(
+                f"{token.symbol} on {name} is left out: its contract gives no balance."
+                for name, balances in found.items()
+                for token in self._engines[name, None].link.network.tokens
+                if all(balance.token_address != token.address for balance in balances)
+            ),
             unreachable=unreachable,
         )
 
@@ -181,9 +187,20 @@ class Accounts(Keyholding):
         return Closed(network=network.name, to=payee, moved=moved, runs=tuple(run.run_id for run in sent))
 
     async def _holdings(self, network: Network) -> list[Amount]:
+        """Leaves out a token whose contract gives no balance: that is no zero, and must not hide the others."""
         chain = self._engine(network).link.chain
-        found = await chain.balances([(token.address, chain.address) for token in network.tokens])
-        return [token.amount(units) for token, units in zip(network.tokens, found, strict=True)]
+
+        async def read(tokens: Sequence[Token]) -> list[Amount]:
+            try:
+                found = await chain.balances([(token.address, chain.address) for token in tokens])
+            except ValetkeyError as error:
+                if error.code is not Code.REVERT:
+                    raise
+                parts = await asyncio.gather(*(read([token]) for token in tokens if len(tokens) > 1))
+                return [amount for part in parts for amount in part]
+            return [token.amount(units) for token, units in zip(tokens, found, strict=True)]
+
+        return await read(network.tokens)
 
     async def _register(
         self, network: Network, show_phrase: Callable[[str], None] | None, phrase: str | None, adopt: bool

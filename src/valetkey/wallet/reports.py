@@ -51,6 +51,7 @@ class Balances(Across):
     accounts: dict[str, str]
     """The address on each network."""
     balances: tuple[Balance, ...]
+    warnings: tuple[str, ...] = ()
 
 
 class Gauge(Record):
