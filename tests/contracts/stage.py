@@ -6,12 +6,14 @@ import secrets
 import shutil
 import tempfile
 from contextlib import asynccontextmanager
+from copy import copy
 from functools import cache
 from pathlib import Path
 
 from valetkey.chains import chain_class
 from valetkey.chains.networks import shipped_networks
 from valetkey.chains.protocol import Request, Verdict
+from valetkey.chains.starknet.classes import artifact
 from valetkey.core.calls import Transfer, payment_id
 from valetkey.core.limits import Limits, Rate
 from valetkey.devnet import open_devnet
@@ -27,7 +29,17 @@ def shared_devnet(name):
     atexit.register(shutil.rmtree, folder)
     atexit.register(devnet.stop)
     devnet.start()
+    if devnet.network.family == "starknet":
+        meter_in_sierra_gas(devnet)
     return devnet
+
+
+def meter_in_sierra_gas(devnet):
+    """As public networks do. The node takes this field, which it does not hash, for the Sierra version."""
+    contract = copy(artifact("ValetAccount"))
+    sierra = contract.sierra() | {"contract_class_version": "1.7.0"}
+    contract.sierra = lambda: sierra
+    devnet.deploy(contract)
 
 
 class Stage:

@@ -1,8 +1,7 @@
 """What only the Cairo account has to guard: fees, the reserve, its entry points and its class."""
 
 import json
-import subprocess
-import sys
+import runpy
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -46,9 +45,8 @@ async def rejection(stage, signer, unsigned):
 
 
 def test_the_artifacts_reproduce():
-    build = Path(__file__).parents[2] / "contracts/starknet/build.py"
-    result = subprocess.run([sys.executable, build, "check"], capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
+    build = runpy.run_path(Path(__file__).parents[2] / "contracts/starknet/build.py")
+    assert [path.name for path, text in build["artifacts"]().items() if path.read_text() != text] == []
 
 
 async def test_the_worst_case_fee_is_charged_with_its_tip_even_for_a_revert(stage):

@@ -1,4 +1,4 @@
-"""The adapter on a real node, and behind a relay that plays a faulty one."""
+"""The adapter on a real node, and behind a proxy that plays a faulty one."""
 
 import asyncio
 from dataclasses import replace
@@ -15,6 +15,10 @@ from valetkey.chains.starknet.felts import invoke
 from valetkey.core.calls import payment_id
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.limits import Rate
+
+
+def answer(proxy, method, **reply):
+    proxy.answer = lambda call: reply if call["method"] == method else None
 
 
 async def test_an_account_is_funded_first_and_an_interrupted_set_up_goes_on():
@@ -159,32 +163,32 @@ async def test_failures_that_are_no_limit_have_readable_reasons(stage):
         assert (refusal.limit, refusal.reason) == (None, reason)
 
 
-async def test_a_warm_send_takes_two_round_trips(stage, relay):
+async def test_a_warm_send_takes_two_round_trips(stage, proxy):
     key = await stage.grant()
-    relay.trips.clear()
+    proxy.requests.clear()
     simulation = await stage.simulate(key, stage.pay(1))
-    answer = await stage.chain.broadcast_and_wait(key.sign(simulation.unsigned, simulation.nonces.pending))
-    assert (answer.receipt.succeeded, len(relay.trips)) == (True, 2)
+    sent = await stage.chain.broadcast_and_wait(key.sign(simulation.unsigned, simulation.nonces.pending))
+    assert (sent.receipt.succeeded, proxy.round_trips) == (True, 2)
 
 
-async def test_a_node_of_another_version_or_chain_is_named(stage, relay):
-    relay.answer("starknet_specVersion", result="0.8.1")
+async def test_a_node_of_another_version_or_chain_is_named(stage, proxy):
+    answer(proxy, "starknet_specVersion", result="0.8.1")
     with pytest.raises(ValetkeyError, match=r'speaks version "0.8.1" .* needs 0.9 or 0.10'):
         await stage.balance()
-    relay.answer("starknet_chainId", result="0x534e5f4d41494e")
+    answer(proxy, "starknet_chainId", result="0x534e5f4d41494e")
     with pytest.raises(ValetkeyError) as raised:
         await stage.simulate(stage.owner, stage.pay(1))
     assert raised.value.code is Code.WRONG_CHAIN
 
 
-async def test_a_node_that_fails_gives_no_balance_of_zero(stage, relay):
-    relay.answer("starknet_call", error={"code": 63, "message": "An unexpected error occurred"})
+async def test_a_node_that_fails_gives_no_balance_of_zero(stage, proxy):
+    answer(proxy, "starknet_call", error={"code": 63, "message": "An unexpected error occurred"})
     with pytest.raises(ValetkeyError) as raised:
         await stage.balance()
     assert raised.value.code is Code.NETWORK_ERROR
 
 
-async def test_a_sequencers_answers_get_their_verdicts(stage, relay):
+async def test_a_sequencers_answers_get_their_verdicts(stage, proxy):
     signed = stage.owner.sign((await stage.simulate(stage.owner, stage.pay(1))).unsigned, 10**6)
     for code, data, verdict in [
         (59, None, Verdict.ACCEPTED),
@@ -193,26 +197,26 @@ async def test_a_sequencers_answers_get_their_verdicts(stage, relay):
         (63, "the gateway did not answer", Verdict.UNKNOWN),
         (54, None, Verdict.REJECTED),
     ]:
-        relay.answer("starknet_addInvokeTransaction", error={"code": code, "message": "No", "data": data})
+        answer(proxy, "starknet_addInvokeTransaction", error={"code": code, "message": "No", "data": data})
         assert (await stage.chain.broadcast([signed]))[0].verdict is verdict
 
 
-async def test_a_receipt_from_an_open_block_is_only_promised(stage, relay):
+async def test_a_receipt_from_an_open_block_is_only_promised(stage, proxy):
     mined = await stage.succeeds(stage.owner, stage.pay(1))
     raw = stage.devnet.rpc("starknet_getTransactionReceipt", [mined.tx_hash]) | {"finality_status": "PRE_CONFIRMED"}
     del raw["block_hash"]
-    relay.answer("starknet_getTransactionReceipt", result=raw)
+    answer(proxy, "starknet_getTransactionReceipt", result=raw)
     assert await stage.chain.receipt(mined.tx_hash) == replace(mined, block_hash=None)
 
 
-async def test_events_are_read_in_ranges_that_the_node_takes(stage, relay):
+async def test_events_are_read_in_ranges_that_the_node_takes(stage, proxy):
     for _ in range(3):
         await stage.succeeds(stage.owner, stage.pay(1))
 
-    def narrow(call, reply):
+    def narrow(call):
         query = call["params"][0] if call["method"] == "starknet_getEvents" else None
         is_wide = query and query["to_block"]["block_number"] - query["from_block"]["block_number"] > 1
-        return {"error": {"code": -32000, "message": "range too wide"}} if is_wide else reply
+        return {"error": {"code": -32000, "message": "range too wide"}} if is_wide else None
 
-    relay.rewrite = narrow
+    proxy.answer = narrow
     assert [spend.units for spend in await stage.spends()] == [1, 1, 1]

@@ -36,9 +36,12 @@ async def test_the_faucet_gives_each_listed_token(stage):
 async def test_a_chain_comes_back_after_a_kill_with_its_blocks_at_their_own_times(devnet):
     devnet.start()
     stage = StarknetStage(devnet)
-    stage.fund(stage.coin, 100 * 10**18)
+    # On a new chain, what the account asks for must also pay for declaring its class.
+    stage.fund(stage.coin, (await stage.account.inspect()).missing_funds)
     stage.fund(stage.usdc, 1000 * USDC)
-    await stage.account.set_up(stage.owner, lambda _: None)
+    steps = []
+    await stage.account.set_up(stage.owner, steps.append)
+    assert [step.split()[0] for step in steps] == ["Deploying", "Declaring", "Turning"]
     key = await stage.grant(valid_until=await stage.now() + 2 * DAY)
     await stage.succeeds(key, stage.pay(100 * USDC), deadline=await stage.now() + 60)
     devnet.advance_time(3 * DAY)

@@ -16,10 +16,10 @@ NAME = "local-starknet"
 
 
 @pytest.fixture
-async def homes(stage, relay, tmp_path, monkeypatch):
+async def homes(stage, proxy, tmp_path, monkeypatch):
     """Opens a wallet in the home of that name."""
     monkeypatch.setitem(shipped_networks(), NAME, shipped_networks()[NAME].replace(local=False))
-    monkeypatch.setenv("VALETKEY_RPC_URL", relay.url)
+    monkeypatch.setenv("VALETKEY_RPC_URL", proxy.url)
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring")
     monkeypatch.delenv("VALETKEY_DATABASE_URL", raising=False)
     async with AsyncExitStack() as stack:
@@ -44,6 +44,11 @@ async def world(stage, homes):
     await owner.add_contact("bob", stage.bob)
     await owner.grant("bot", caps=["100 USDC/24h"], to=["alice", "bob"], expires="7d")
     return SimpleNamespace(owner=owner, bot=await homes("first", "bot"), address=waiting.address, phrase=phrases[0])
+
+
+def swallow_what_keys_send(call):
+    is_keys = call["method"] == "starknet_addInvokeTransaction" and len(call["params"][0]["signature"]) == 3
+    return {"result": {"transaction_hash": "0x0"}} if is_keys else None
 
 
 async def failure(work):
@@ -72,10 +77,12 @@ async def test_a_key_pays_until_its_cap_and_the_owner_raises_it(stage, world):
     assert await stage.balance(holder=stage.alice) == 2_002_010_000
 
 
-async def test_a_batch_is_one_transaction(stage, world):
-    steps = [{"action": "send", "asset": "USDC", "amount": "1", "to": who} for who in ("alice", "bob")]
-    run = await world.bot.execute({"action_type": "batch", "steps": steps})
-    assert [move.counterparty for move in run.moved] == [stage.alice, stage.bob]
+async def test_a_payout_fills_transactions_and_pays_each_row_once(stage, world, tmp_path):
+    rows = [f"{who},0.1,USDC,INV-{number}" for number in range(170) for who in ("alice", "bob")]
+    (tmp_path / "pay.csv").write_text("\n".join(["to,amount,token,reference", *rows]))
+    assert (await world.bot.pay(tmp_path / "pay.csv")).transactions == 2
+    assert (await world.bot.pay(tmp_path / "pay.csv")).transactions == 0
+    assert [await stage.balance(holder=who) for who in (stage.alice, stage.bob)] == [17 * USDC] * 2
 
 
 async def test_the_owner_and_a_key_share_the_nonce(stage, world):
@@ -97,25 +104,25 @@ async def test_the_phrase_restores_the_account_its_keys_and_what_was_paid(stage,
     assert await stage.balance(holder=stage.alice) == 2 * USDC
 
 
-async def test_a_revoke_takes_the_nonce_of_a_payment_that_is_stuck(stage, relay, world):
-    relay.loses = lambda transaction: len(transaction["signature"]) == 3
+async def test_a_revoke_takes_the_nonce_of_a_payment_that_is_stuck(stage, proxy, world):
+    proxy.answer = swallow_what_keys_send
     stuck = await failure(world.bot.execute("send 5 USDC to alice", wait=0.2))
     assert stuck.code is Code.TIMEOUT
     nonce = (await stage.chain.nonces(world.address)).mined
     (revoked,) = (await world.owner.revoke_all()).revoked
     sent = stage.devnet.rpc("starknet_getTransactionByHash", {"transaction_hash": revoked.tx_hash})
     assert (int(sent["nonce"], 16), int(sent["tip"], 16) > 0) == (nonce, True)
-    relay.loses = lambda transaction: False
+    proxy.heal()
     assert (await world.bot.show(stuck.run.run_id, wait=30)).state is State.FAILED
     assert await stage.balance(holder=stage.alice) == 0
 
 
-async def test_a_transaction_that_validation_refuses_does_not_block_the_owner(stage, relay, world, homes):
-    relay.loses = lambda transaction: len(transaction["signature"]) == 3
+async def test_a_transaction_that_validation_refuses_does_not_block_the_owner(stage, proxy, world, homes):
+    proxy.answer = swallow_what_keys_send
     stuck = await failure(world.bot.execute("send 5 USDC to alice", wait=0.2))
     # Past the key's last hour, so that neither the payment nor the key's cancellation of it can be mined.
     stage.devnet.advance_time(8 * 86_400)
-    relay.loses = lambda transaction: False
+    proxy.heal()
     await world.owner.execute("send 1 USDC to bob", wait=60)
     assert (await world.bot.show(stuck.run.run_id, wait=30)).state is State.FAILED
     assert (await stage.balance(holder=stage.alice), await stage.balance(holder=stage.bob)) == (0, USDC)

@@ -170,7 +170,9 @@ fn put(header: Header, public_key: felt252, grant: felt252, limits: Limits) {
     let (has_recipients, counts_sends) = (!recipients.is_empty(), sends.window != 0);
     let terms = store::count(SERIAL);
     let key = Key { valid_from, valid_until, grant, terms, has_recipients, counts_sends };
-    let rest = (terms * 0x10000000000 + grant) * 4 + counts_sends.into() * 2 + has_recipients.into();
+    let rest = (terms * 0x10000000000 + grant) * 4
+        + counts_sends.into() * 2
+        + has_recipients.into();
     let at = slot('key', header.epoch.into(), public_key);
     store::write_packed(at, rest.try_into().unwrap(), valid_from, valid_until);
     store::write_list(slot('limits', terms, 0), felts.span());

@@ -198,7 +198,9 @@ fn clear_allowances(calls: Span<Call>) {
 
 /// Reads each balance, and adds its fall since the last reading, except that of `position`.
 #[inline(never)]
-fn measure(tallies: Span<Tally>, account: ContractAddress, position: ContractAddress) -> Span<Tally> {
+fn measure(
+    tallies: Span<Tally>, account: ContractAddress, position: ContractAddress,
+) -> Span<Tally> {
     let mut measured = array![];
     for tally in tallies {
         let mut tally = *tally;

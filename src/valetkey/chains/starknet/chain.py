@@ -8,6 +8,7 @@ from dataclasses import replace
 from valetkey.chains.protocol import (
     Actor,
     Answer,
+    Capacity,
     Contents,
     Head,
     Holding,
@@ -24,7 +25,7 @@ from valetkey.chains.starknet.calldata import as_message, calls_in
 from valetkey.chains.starknet.classes import account_address
 from valetkey.chains.starknet.deployment import Deployment
 from valetkey.chains.starknet.events import padded, receipt_from
-from valetkey.chains.starknet.fees import Bounds
+from valetkey.chains.starknet.fees import MOST_L2_GAS, Bounds
 from valetkey.chains.starknet.felts import from_hex, to_bytes
 from valetkey.chains.starknet.node import Node
 from valetkey.chains.starknet.reverts import refusal_from
@@ -58,6 +59,10 @@ class StarknetChain:
 
     def max_in_flight(self, actor: Actor) -> int:
         return self.network.max_in_flight
+
+    def capacity(self, amounts: Sequence[int]) -> Capacity:
+        # A transaction may emit 1,000 events. A row emits the account's, and one or two of the token's.
+        return Capacity(min(len(amounts), 330), MOST_L2_GAS)
 
     def prefer_next_node(self) -> None:
         self._node.rpc.prefer_next_node()
