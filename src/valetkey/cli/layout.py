@@ -18,6 +18,7 @@ GOOD, BAD, CAREFUL, STRONG, FAINT, COMMAND = "green", "red", "yellow", "bold", "
 BLANK: View = [[]]
 _LONGEST = 20_000
 _WIDEST = 110
+_RULE = 80
 _QUOTED_COMMAND = re.compile(r"`[^`]*`")
 _GLUE = "\N{NO-BREAK SPACE}"
 
@@ -27,6 +28,11 @@ def line(text: object, style: str = "", mark: Span = ("", ""), indent: int = 0) 
     lead = " " * indent + mark[0]
     first, *rest = _wrap(_clean(text), len(lead), whole=style == COMMAND)
     return [[(lead, mark[1]), (first, style)], *([(" " * len(lead), ""), (part, style)] for part in rest)]
+
+
+def rule(title: str) -> View:
+    width = min(_columns() or _RULE, _RULE)
+    return [[("── ", FAINT), (title, STRONG), (" " + "─" * max(width - len(title) - 4, 0), FAINT)]]
 
 
 def done(text: object) -> View:
@@ -60,11 +66,12 @@ def fields(rows: Iterable[Field], indent: int = 2) -> View:
     ]
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[object]], indent: int = 0) -> View:
+def table(headers: Sequence[str] | None, rows: Iterable[Sequence[object]], indent: int = 0) -> View:
     """A cell may be a `Span`. Only the last column wraps."""
     from rich.cells import cell_len
 
-    cells = [[(header, FAINT) for header in headers], *([_cell(value) for value in row] for row in rows)]
+    cells = [[(header, FAINT) for header in headers]] if headers else []
+    cells += ([_cell(value) for value in row] for row in rows)
     widths = [max(cell_len(text) for text, _ in column) + 2 for column in zip(*cells, strict=True)][:-1]
     margin, view = indent + sum(widths), View()
     for *leading, (last, style) in cells:
@@ -84,10 +91,13 @@ def _clean(text: object) -> str:
     return printable(str(text), _LONGEST)
 
 
+def _columns() -> int:
+    """0 with no terminal, where a line stays one line for grep."""
+    return shutil.get_terminal_size((0, 0)).columns
+
+
 def _wrap(text: str, margin: int, whole: bool = False) -> list[str]:
-    # With no terminal there is no width, and a line stays one line for grep.
-    columns = shutil.get_terminal_size((0, 0)).columns
-    if whole or not columns:
+    if whole or not (columns := _columns()):
         return [text]
     glued = _QUOTED_COMMAND.sub(lambda match: match[0].replace(" ", _GLUE), text)
     width = max(min(columns, _WIDEST) - margin, 20)

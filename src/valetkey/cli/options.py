@@ -4,6 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
+from valetkey.core.times import parse_duration
+
 Network = Annotated[
     str | None, Option("--network", metavar="NAME", description="The network, if not this home's default.")
 ]
@@ -16,3 +18,14 @@ IdempotencyKey = Annotated[
     str | None, Option("--idempotency-key", metavar="TEXT", description="Asking again with it never pays twice.")
 ]
 Verbose = Annotated[bool, Option("--verbose", "-v", description="Print what each ability and policy hook says.")]
+Wait = Annotated[
+    str | None,
+    Option("--wait", metavar="TIME", description='How long to wait for the outcome, like "30s".'),
+]
+TemplateFile = Annotated[
+    str | None, Option("--nl-template-file", metavar="FILE", description="Your own phrases, as JSON.")
+]
+
+
+def seconds(wait: str | None) -> int | None:
+    return None if wait is None else 0 if wait.strip() in ("0", "0s") else parse_duration(wait)

@@ -6,8 +6,9 @@ import io
 import json
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 from typing import TYPE_CHECKING, Any, TextIO
 
 from valetkey.cli import progress
@@ -43,15 +44,32 @@ def answer(data: Record | Mapping[str, Any], view: View) -> None:
     _deliver(data, _json({"ok": True, "data": data}) if _as_json else view)
 
 
+def narrate(view: View) -> None:
+    """A part of the result for people. With --json, stdout is the envelope's alone."""
+    if _as_json:
+        say(view)
+    else:
+        _deliver(None, view)
+
+
 def answer_across(data: Record, view: View, unreachable: Mapping[str, Mapping[str, Any]]) -> None:
     """A result from several networks. If one is missing the command fails, with the rest in `error.data`."""
     if not unreachable:
         return answer(data, view)
     if not _as_json:
-        _deliver(data, view)
+        narrate(view)
+    raise unreached(unreachable, data)
+
+
+def unreached(unreachable: Mapping[str, Mapping[str, Any]], data: object) -> ValetkeyError:
     first = next(iter(unreachable.values()))
     message = " ".join(f"No answer for {name}: {error['message']}" for name, error in unreachable.items())
-    raise ValetkeyError(first["code"], message, first["hint"], unreachable=dict(unreachable), data=data)
+    return ValetkeyError(first["code"], message, first["hint"], unreachable=dict(unreachable), data=data)
+
+
+def stream(*parts: Iterable[str]) -> None:
+    """A result that is too long to hold, as it is."""
+    _deliver(None, chain(*parts))
 
 
 def refuse(error: ValetkeyError) -> None:
@@ -86,11 +104,14 @@ def _json(envelope: Mapping[str, Any]) -> str:
     return json.dumps(envelope, default=lambda record: record.to_json())
 
 
-def _deliver(data: object, content: View | str) -> None:
+def _deliver(data: object, content: View | str | Iterator[str]) -> None:
     progress.end()
     try:
         if isinstance(content, str):
             print(content, flush=True)
+        elif isinstance(content, Iterator):
+            sys.stdout.writelines(content)
+            sys.stdout.flush()
         else:
             write(content, sys.stdout)
     except OSError:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from valetkey.core.runs import Run
 
 _TRIES = 3
+_LONGEST_SECRET = 16_384
 
 
 def has_terminal() -> bool:
@@ -61,6 +62,14 @@ def secret(prompt: str) -> str:
             return getpass.getpass(f"{prompt}: ", sys.stderr)
         except EOFError:
             raise ValetkeyError(Code.CANCELLED, "Nothing was entered.") from None
+
+
+def secret_or_stdin(prompt: str) -> str:
+    """For what must stay out of the shell's history."""
+    if has_terminal():
+        return secret(prompt)
+    with _asking():
+        return sys.stdin.buffer.read(_LONGEST_SECRET).decode("utf-8-sig", "replace").strip() if sys.stdin else ""
 
 
 def passphrase() -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from typing import TYPE_CHECKING
 
 from typer import Exit
@@ -13,6 +13,7 @@ from valetkey.cli import output, progress, prompts
 from valetkey.cli.layout import FAINT, line
 
 if TYPE_CHECKING:
+    from valetkey.core.networks import Network
     from valetkey.wallet import AsyncWallet
 
 
@@ -51,6 +52,14 @@ async def open_wallet(
                 raise
     finally:
         progress.end()
+
+
+def resolve_network(name: str | None) -> Network:
+    """The one named, or else this home's default."""
+    from valetkey.engine.home import Home
+
+    with closing(Home()) as home:
+        return home.network(name, home.settings())
 
 
 def _reporter() -> Callable[[str], None]:

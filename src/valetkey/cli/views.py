@@ -27,6 +27,7 @@ from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.times import format_moment
 
 if TYPE_CHECKING:
+    from valetkey.core.intents import IntentSpec
     from valetkey.core.previews import Payment, Preview
     from valetkey.core.runs import Run
 
@@ -35,19 +36,19 @@ _WAYS_ON = {"pay_once": "pay this one, once", "change_limit": "change the limit"
 
 def preview_view(preview: Preview) -> View:
     """Every payment is listed, since this is what gets confirmed."""
-    return line(_headline(preview), STRONG) + _details(preview, fields(_what_moves(preview) + _terms(preview)))
+    return line(headline(preview), STRONG) + _details(preview, fields(_what_moves(preview) + _terms(preview)))
 
 
 def run_view(run: Run) -> View:
     """In any state."""
-    notice = warnings([run.notice] if run.notice else [])
+    notice = warnings([run.notice.replace("`again`", "--again")] if run.notice else [])
     if run.error or run.is_open:
         return notice + _unfinished(run)
     if run.preview is None:
         return notice + done(run.summary) + fields([*_moved(run), ("Network", run.network), *_record(run)])
     # What the receipt shows takes the place of what the simulation promised.
     rows = (_moved(run) or _what_moves(run.preview)) + _terms(run.preview, is_paid=True) + _record(run)
-    return notice + done(_headline(run.preview)) + _details(run.preview, fields(rows))
+    return notice + done(headline(run.preview)) + _details(run.preview, fields(rows))
 
 
 def receipt_view(run: Run) -> View:
@@ -65,11 +66,17 @@ def error_view(error: ValetkeyError) -> View:
 def refusal_view(error: Mapping[str, Any], rows: list[Field] | None = None) -> View:
     """`error` is an error as JSON. A denial gets its ways on, each as a command on a line of its own."""
     hint, ways = error.get("hint") or "", error.get("ways_on") or {}
+    if error.get("problems"):
+        opening, *problems = error["message"].split("\n")
+        return failed(opening) + bullets(problems) + (line(hint, indent=2) if hint else [])
+    # A long message reads better with its cause in front, and one sentence on each line.
+    cause, *more = re.split(r"(?<=\w\.) (?=[A-Z0-9])", error["message"])
     if error["code"] == Code.TIMEOUT:
-        view = line(error["message"], STRONG, ("… ", CAREFUL))
+        view = line(cause, STRONG, ("… ", CAREFUL))
     else:
-        view = failed(f"{'Denied. ' if error['code'] == Code.POLICY_DENIED else ''}{error['message']}")
-    view += fields(rows or [])
+        view = failed(f"Denied. {cause}" if error["code"] == Code.POLICY_DENIED else cause)
+    view += [part for sentence in more for part in line(sentence, indent=2)]
+    view += BLANK + fields(rows) if rows else []
     if ways:
         # The hint ends by offering the same commands in a sentence.
         hint = re.sub(r"(?<=he owner can) (pay this one|change the limit).*", ":", hint)
@@ -93,11 +100,13 @@ def standing(run: Run) -> Span:
 
 def _unfinished(run: Run) -> View:
     rows: list[Field] = [("Request", run.summary if run.preview else None), ("Network", run.network), ("Key", run.key)]
+    error = run.as_error()
     rows += _record(run) if run.tx_hash else [("Cost", "Nothing was sent."), ("Run", run.run_id)]
-    return refusal_view(run.as_error().to_json(), rows)
+    is_fee_told = str(run.fee) in error.message
+    return refusal_view(error.to_json(), [row for row in rows if not (is_fee_told and row[0] in ("Fee", "Block"))])
 
 
-def _headline(preview: Preview) -> str:
+def headline(preview: Preview) -> str:
     """The addresses follow below, whole."""
     summary = preview.summary
     for payment in preview.payments[:10]:
@@ -168,3 +177,14 @@ def _record(run: Run) -> list[Field]:
         ("Explorer", run.explorer_url),
         ("Run", run.run_id),
     ]
+
+
+def intent_view(intent: IntentSpec, indent: int = 0) -> View:
+    given = intent.model_dump(mode="json", exclude_defaults=True, exclude={"steps"})
+    rows: list[Field] = []
+    for name, value in given.items():
+        rows += [(f"{name}.{k}", v) for k, v in value.items()] if isinstance(value, dict) else [(name, value)]
+    view = fields(rows, indent)
+    for number, step in enumerate(intent.steps, 1):
+        view += line(f"step {number}", STRONG, indent=indent) + intent_view(step, indent + 2)
+    return view

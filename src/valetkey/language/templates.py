@@ -1,16 +1,15 @@
 """Phrases that users add in a template file. A template must match the whole request."""
 
-import json
 import os
 import re
 from collections.abc import Sequence
-from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from valetkey.core.documents import read_json
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.intents import IntentSpec
 from valetkey.core.record import Record
@@ -165,8 +164,7 @@ def load_templates(path: str | os.PathLike[str]) -> tuple[Template, ...]:
             content = file.read(MAX_FILE_BYTES + 1)
         if len(content) > MAX_FILE_BYTES:
             raise ValueError(f"it is larger than {MAX_FILE_BYTES} bytes")
-        document = json.loads(content, parse_float=_exact, object_pairs_hook=_without_repeats)
-        return _File.parse(document).templates
+        return _File.parse(read_json(content)).templates
     except OSError as error:
         raise ValetkeyError(Code.INVALID_INPUT, f"The template file {name} cannot be read: {error.strerror}.") from None
     except (ValueError, RecursionError, ValetkeyError) as error:
@@ -175,20 +173,6 @@ def load_templates(path: str | os.PathLike[str]) -> tuple[Template, ...]:
             f"{name} is not a template file: {str(error).rstrip('.')}.",
             'It is JSON in UTF-8, like {"templates": [...]}.',
         ) from None
-
-
-def _exact(number: str) -> str:
-    """Fractions stay text, so that no float touches an amount."""
-    return f"{Decimal(number):f}" if re.fullmatch(r"[-0-9.]+[eE][-+]?[0-9]{1,2}", number) else number
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in fields:
-            raise ValueError(f"{quoted(key)} is given twice")
-        fields[key] = value
-    return fields
 
 
 def match_templates(typed: str, templates: Sequence[Template], lexicon: Lexicon) -> IntentSpec | None:
