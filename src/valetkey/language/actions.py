@@ -34,7 +34,9 @@ _ONWARDS = ("to", "into", "in", "give", "on")
 
 
 def read_clause(clause: Clause) -> list[Fields]:
-    steps = _reader_of(clause)(clause)
+    reader = _reader_of(clause)
+    clause.take(Kind.SELF, "from", "on", "in", "'s")
+    steps = reader(clause)
     for kind, field in _NOTES:
         if (note := clause.take_one(kind)) is not None:
             for step in steps:
@@ -50,12 +52,10 @@ def _reader_of(clause: Clause) -> Reader:
             return read_revocation
         if verbs and verbs <= _GRANTS:
             return read_approval
-    if (
-        verbs <= {"set", "move", "swap", "split", "get", "take"}
-        and clause.find(Kind.PORTFOLIO)
-        and len(clause.find(Kind.MONEY)) > 1
-    ):
+    if verbs <= {"set", "move", "swap", "split", "get", "take"} and _is_about_portfolio(clause):
         return read_rebalance
+    if verbs == {"split"} and clause.find(Kind.EACH):
+        return read_sends
     if verbs == {"toss"}:
         if clause.find(Kind.PARTY):
             return read_sends
@@ -91,6 +91,15 @@ def _reader_of(clause: Clause) -> Reader:
     if "remove" in verbs:
         raise refuse("correction", written[0].text)
     raise unrecognised(written[0].text if written else None)
+
+
+def _is_about_portfolio(clause: Clause) -> bool:
+    """ "make my portfolio 60% ETH and 40% USDC", "allocate 60% to ETH and 40% to USDC"."""
+    kinds = [phrase.kind for phrase in clause.phrases if phrase.kind in (Kind.PORTFOLIO, Kind.MONEY)]
+    shares = [money for money in clause.find(Kind.MONEY) if not money.value and (money.amount or "").endswith("%")]
+    return (kinds[:1] == [Kind.PORTFOLIO] and kinds.count(Kind.MONEY) > 1) or (
+        bool(clause.verbs) and len(shares) > 1 and len(kinds) == 2 * len(shares)
+    )
 
 
 def _moved(clause: Clause) -> Reader:

@@ -46,7 +46,12 @@ class Clause:
         if money.worth_of:
             raise ask(f"How many {money.worth_of}? An amount cannot be given as its worth in {money.value}.")
         if money.amount == REST:
-            if self.previous or self.find(Kind.MONEY) or not money.value:
+            if (
+                self.previous
+                or self.find(Kind.MONEY)
+                or not money.value
+                or (money.is_definite and money.text.isascii())
+            ):
                 raise refuse("vague", money.text)
             money.amount = ALL
         if money.is_of_it:

@@ -99,6 +99,8 @@ def lex(typed: str, lexicon: Lexicon) -> list[Word]:
     while piece := _PIECE.search(folded, at):
         word = _known(piece, folded, lexicon, words) or _unknown(piece, folded)
         word.text = text[word.start : word.end].lstrip("@$") or word.text
+        if word.end > piece.end():
+            word.text = " ".join(word.text.split())
         if word.kind == Kind.QUOTE:
             word.value = typed[word.start + 1 : word.end - 1]
             if words and words[-1].value in ("to", "give"):
@@ -217,9 +219,15 @@ def _continues_name(name: Word, word: Word, text: str) -> bool:
     return word.kind == Kind.WORD or (word.kind == Kind.NUMBER and len(name.text) == 1)
 
 
+def _is_code(word: str, text: str) -> bool:
+    return word.isupper() and len(word) > 2 and not text.isupper() and word.lower() not in lexicon_of(None).meanings
+
+
 def _attach_reference(word: Word, text: str) -> None:
     match = _REFERENCE.match(text, word.end)
-    if match and (match["quoted"] or any(map(str.isdigit, match["plain"])) or ":" in match[0]):
+    if match and (
+        match["quoted"] or any(map(str.isdigit, match["plain"])) or ":" in match[0] or _is_code(match["plain"], text)
+    ):
         glued = match["plain"] and match.start("plain") == word.end and word.text.isascii()
         if not glued and not re.match(r",[0-9]", text[match.end() : match.end() + 2]):
             word.value, word.end = match["quoted"] or match["plain"], match.end()

@@ -2,13 +2,15 @@
 
 import re
 
-from valetkey.core.amounts import from_units, to_units
+from valetkey.core.amounts import from_units, is_share, to_units
 from valetkey.language.clauses import Clause, Fields, either, joined, unaccounted
 from valetkey.language.refusals import ask, refuse, shown
 from valetkey.language.words import Kind, Phrase
 
 _TO = ("to", "give", "into", "in")
 _NOTES = {Kind.MEMO: "memo", Kind.REFERENCE: "reference"}
+_DOCUMENTS = ("invoice", "bill", "receipt", "发票", "账单")
+_OF_A_BILL = ("tip", "refund", "repay", "reimburse", "pay back", "invoice", "bill", "rent", "还", "退", "退款", "还款")
 _LETTERS = {Kind.MONEY: "m", Kind.PARTY: "p"}
 # How sums (m) and payees (p) may stand, with & for "and" and a comma for any lesser break.
 _IN_PAIRS = re.compile(r"mp(?:[,&]*mp)+|pm(?:[,&]*pm)+|(?:mp|pm)(?:[,&]*&[,&]*(?:mp|pm))+")
@@ -23,11 +25,18 @@ def read_sends(clause: Clause) -> list[Fields]:
     parties, sums = clause.find(Kind.PARTY), clause.find(Kind.MONEY)
     if len(parties) > 1 or sum(bool(money.amount and money.value) for money in sums) > 1:
         return _read_several(clause, parties, sums)
+    # In "pay bob half in USDC" and "tip bob 20% USDC", the share is of a bill and not of the balance.
+    is_of_bill = clause.find(Kind.MONEY, "in", "with") or any(
+        each.text.lower() in _OF_A_BILL for each in clause.phrases
+    )
+    if sums and is_share(sums[0].amount or "") and is_of_bill:
+        raise ask(f"Is {shown(sums[0].text)} a share of the balance, or of a bill?", "Give a number.")
     clause.take(Kind.PARTY)
     return [_send(clause.take_sum(), parties[0] if parties else None)]
 
 
 def _check_roles(clause: Clause) -> None:
+    verb: Phrase | None = None
     after_verb = False
     last_sum = max(
         (at for at, phrase in enumerate(clause.phrases) if phrase.kind == Kind.MONEY), default=len(clause.phrases)
@@ -35,10 +44,17 @@ def _check_roles(clause: Clause) -> None:
     first_party = next((at for at, phrase in enumerate(clause.phrases) if phrase.kind == Kind.PARTY), 0)
     for at, phrase in enumerate(clause.phrases):
         if phrase.kind == Kind.VERB:
-            after_verb = True
+            if verb and phrase.marker == "to" and at > first_party > 0:
+                raise ask("Who should pay whom?")  # "pay alice to send 5 USDC"
+            verb, after_verb = verb or phrase, True
+        elif phrase.kind in _NOTES and not phrase.marker and phrase.text.lower().startswith(_DOCUMENTS):
+            if verb and verb.text.lower() in ("send", "send over", "send out", "forward", "发", "发送"):
+                raise ask("Should the payee be paid, or asked to pay?", 'To pay, write it like "pay invoice 17".')
         elif phrase.kind == Kind.PARTY:
             # With no marker, a name before the verb is the one who pays.
-            if phrase.marker not in _TO and (phrase.marker or not after_verb):
+            if (phrase.marker not in _TO and (phrase.marker or not after_verb)) or (
+                phrase.marker == "into" and not verb
+            ):
                 raise unaccounted(phrase)
             # An unknown word at the end, as in "send 5 USDC overseas", need not be a name.
             is_listed = at > first_party and clause.phrases[at - 1].kind == Kind.BREAK
@@ -97,7 +113,7 @@ def _lend_token(sums: list[Phrase]) -> None:
     """ "alice 5 and bob 3 USDC" names the token once."""
     tokens = {money.value for money in sums if money.value}
     for money in sums:
-        if len(tokens) == 1 and money.amount:
+        if len(tokens) == 1 and (money.amount or "")[-1:].isdigit():
             money.value = money.value or min(tokens)
 
 

@@ -12,8 +12,9 @@ from valetkey.language.words import Cursor, Kind, Phrase, Word
 _PARTIES = (Kind.NAME, Kind.WORD, Kind.ADDRESS)
 _AS_THEY_ARE = frozenset((Kind.ALLOWANCE, Kind.SELF, Kind.EACH, Kind.EQUALLY, Kind.PORTFOLIO, Kind.NOW, Kind.MEMO,
     Kind.REFERENCE, Kind.LIMIT, Kind.SLASH))  # fmt: skip
-_TAKES_OF = (Kind.PURPOSE, Kind.VERB, Kind.ALLOWANCE, Kind.PORTFOLIO, Kind.LIMIT, Kind.EQUALLY, Kind.INSIDE, Kind.CHAIN)
+_TAKES_OF = (Kind.VERB, Kind.ALLOWANCE, Kind.PORTFOLIO, Kind.LIMIT, Kind.EQUALLY, Kind.INSIDE, Kind.CHAIN)
 _MARKER_PAIRS = (("to", "with"), ("to", "to"), ("give", "to"), ("for", "to"), ("on", "on"), ("on", "in"), ("on", "at"))
+_NOUNS = (("on", "stake"), ("from", "spend"), ("object", "approve"))
 _PLAUSIBLE_NAME = re.compile(r"[a-zà-ž][a-zà-ž0-9_-]{0,30}")
 _LONGEST_CHINESE_NAME = 3
 
@@ -83,13 +84,10 @@ class _Reader:
         """Always moves on. None for words that only join others."""
         cursor, kind = self.cursor, word.kind
         if kind == Kind.VERB:
-            if marker not in (None, "to", "for", "with", "into") and (marker, word.value) not in (
-                ("on", "stake"),
-                ("from", "spend"),
-            ):
+            if marker not in (None, "to", "for", "with", "into") and (marker, word.value) not in _NOUNS:
                 self._drop_marker()
             self.has_verb = True
-            return Phrase(kind, cursor.next().value, None, word.text)
+            return Phrase(kind, cursor.next().value, marker, word.text)
         if word.is_contact and marker in ("to", "give") and self.verbs <= {"send", "give"}:
             return self._read_party(marker)
         if kind == Kind.NETWORK or (kind == Kind.ASSET and self._is_network(word, marker)):
@@ -101,7 +99,7 @@ class _Reader:
             return read_money(cursor, marker)
         if kind == Kind.PURPOSE and marker in ("to", "give"):
             return self._read_party(marker)
-        if kind == Kind.PURPOSE and marker in (None, "object", "as") and not self.verbs.isdisjoint(("send", "give")):
+        if kind == Kind.PURPOSE and marker in (None, "object", "as") and self._is_paid_for(word):
             return Phrase(Kind.MEMO, cursor.next().text, None, word.text)
         if kind in _PARTIES or (kind == Kind.RELATION and cursor.peek(1).kind not in _PARTIES):
             return self._read_party(marker)
@@ -121,6 +119,8 @@ class _Reader:
             if kind in (Kind.LIMIT, Kind.EACH) and marker:
                 self.phrases.append(Phrase(kind, word.value, None, word.text))
                 return None
+            if kind == Kind.SELF and marker in (None, "object") and cursor.take(Kind.OF, "的"):
+                marker = "'s"
             return Phrase(kind, word.value, marker, word.text)
         elif kind == Kind.OPENER and not (marker and self.has_verb):
             if word.value in ("schedule", "recurring"):
@@ -149,6 +149,8 @@ class _Reader:
                 return (
                     before.kind in _TAKES_OF
                     or before.value == "give"
+                    or before.kind == Kind.PURPOSE
+                    or (following.kind == Kind.PURPOSE and word.value == "的")
                     or following.kind
                     in (
                         *_TAKES_OF,
@@ -167,6 +169,11 @@ class _Reader:
             case Kind.CHAIN:
                 ahead = self.cursor.peek(following.kind == Kind.IS)
                 return ahead.kind == Kind.NETWORK and (word.value is None or ahead.value in TESTNETS)
+            case Kind.COUNTER if (
+                self.marker and before.kind == Kind.THE and not self.verbs.isdisjoint(("revoke", "remove"))
+            ):
+                self.marker = None  # "access to my tokens"
+                return True
             case Kind.COUNTER:
                 return (
                     following.kind in (Kind.ASSET, Kind.IS, Kind.OF)
@@ -176,6 +183,11 @@ class _Reader:
             case Kind.WORTH:
                 return word.value == "ahead" and following.kind == Kind.NUMBER
         return False
+
+    def _is_paid_for(self, word: Word) -> bool:
+        """ "500 USDC rent", "my rent of 500 USDC", "500 USDC作为房租"."""
+        is_attached = self.cursor.peek(-1).kind == Kind.ASSET or self.cursor.peek(1).kind == Kind.OF
+        return not self.verbs.isdisjoint(("send", "give")) and (is_attached or not word.text.isascii())
 
     def _is_network(self, word: Word, marker: str | None) -> bool:
         if word.value not in NETWORK_OF_SYMBOL:
@@ -227,6 +239,8 @@ class _Reader:
         if word.kind == Kind.ADDRESS and cursor.take(Kind.VENUE):
             party.kind = Kind.PROTOCOL
         elif cursor.take(Kind.OF, "'s", "的"):
+            if cursor.peek().kind == Kind.NETWORK and cursor.peek(1).kind == Kind.HOLDER:
+                self.phrases.append(Phrase(Kind.NETWORK, cursor.next().value, "on", word.text))  # "bob's base wallet"
             if cursor.take(Kind.HOLDER):
                 party.is_definite = True
             elif cursor.peek().kind != Kind.REFERENCE:

@@ -14,7 +14,6 @@ _UNWRAPPED = {wrapped: coin for coin, wrapped in WRAPPED.items()}
 
 def read_entry(clause: Clause) -> list[Fields]:
     protocol = clause.take_one(Kind.PROTOCOL, *_INTO)
-    clause.take(Kind.SELF, "from")
     receipts = clause.find(Kind.MONEY, "for", "into", "to")
     if [(money.amount, money.value) for money in receipts] == [(None, "stETH")] and protocol in (None, "lido"):
         clause.take(Kind.MONEY, "for", "into", "to")
@@ -57,8 +56,9 @@ def read_wrapping(clause: Clause) -> list[Fields]:
 
 
 def read_approval(clause: Clause) -> list[Fields]:
-    if owners := clause.find(Kind.PARTY, "from") + clause.find(Kind.PROTOCOL, "from"):
-        raise unaccounted(owners[0])
+    # "approve invoice 17" is about a payment, and "approve 5 USDC from bob" about someone else's tokens.
+    if stray := clause.find(Kind.REFERENCE) + clause.find(Kind.PARTY, "from") + clause.find(Kind.PROTOCOL, "from"):
+        raise unaccounted(stray[0])
     spender = _take_spender(clause)
     clause.take(Kind.ALLOWANCE)
     is_bounded = clause.take(Kind.LIMIT)

@@ -31,6 +31,8 @@ def when_of(parts: list[Facts], now: datetime | None) -> When | None:
     now = (now or datetime.now(UTC)).astimezone(zone).replace(microsecond=0)
     if facts.pop("weekly", False) and facts.get("every", (1, DAY)) == (1, DAY):
         facts["every"] = (1, 7 * DAY)
+    if "week" in facts and "weekdays" not in facts:
+        raise _unclear("On which day of next week?")
     if "cron" in facts:
         if len(facts) > 1 or len(facts["cron"].split()) != 5:
             raise _unclear("A cron line has five fields, and stands alone. When?")

@@ -1,9 +1,12 @@
 """Sets memos aside, drops filler, and stops at any word that rules a request out."""
 
-from valetkey.language.refusals import ask, refuse, shown
+from valetkey.language.refusals import ask, refuse, shown, unrecognised
 from valetkey.language.words import Kind, Word
 
 _DECISIVE = ("negation", "correction", "condition", "unlimited", "question")
+_PICKS_SOME = ("unused", "idle", "these", "both", "remaining", "some", "这些", "一些")
+_MANY_PAYMENTS = (Kind.EACH, Kind.EVERY, Kind.RATE, Kind.UNIT, Kind.WEEKDAYS)
+_COURTESIES = ("pl", "th", "kindly", "amount", "`", "/", "请", "請", "谢", "謝", "麻烦", "金额")
 _STOPS = frozenset(",.;!)\n。")
 # Any other word may be meant for the wallet and not for the payee, so a memo holds it only inside quotes.
 _IN_MEMO = frozenset((
@@ -24,13 +27,21 @@ def screen(words: list[Word], typed: str) -> list[Word]:
     kept: list[Word] = []
     refused: list[Word] = []
     question: Word | None = None
-    more: Word | None = None
     is_polite = is_payment = has_verb = False
     at = 0
     while at < len(words):
         word = words[at]
         kind, at = word.kind, at + 1
-        if kind == Kind.VERB:
+        if (
+            kind in (Kind.FILLER, Kind.OPENER)
+            and (word.is_contact or word.value == "or a name")
+            and _may_be_payee(words, at)
+        ):
+            kind = word.kind = Kind.NAME if word.is_contact else Kind.WORD
+        elif kind == Kind.BREAK and word.value != "comma" and word.text.isalpha():
+            if at == len(words) or words[at].text.lower() == "back":
+                raise ask(f"What should follow {shown(word.text)}?")
+        elif kind == Kind.VERB:
             has_verb, is_payment = True, word.value in ("send", "give", "toss", "split")
         elif kind == Kind.MEMO:
             word, at = _memo(words, at, typed)
@@ -38,6 +49,8 @@ def screen(words: list[Word], typed: str) -> list[Word]:
             is_payment = False
         elif is_payment and kind == Kind.MARKER and word.value in ("for", "as") and (end := _purpose_end(words, at)):
             word, at = Word(Kind.MEMO, typed[words[at].start : words[end - 1].end], word.text), end
+        elif kind == Kind.PURPOSE and kept and kept[-1].text == "(" and at < len(words) and words[at].text == ")":
+            word = Word(Kind.MEMO, word.text, word.text)
         elif kind == Kind.PURPOSE and not kept and at < len(words) and words[at].text == ":":
             continue  # A title, like "Payroll:"
         elif kind == Kind.DEBT:
@@ -52,8 +65,6 @@ def screen(words: list[Word], typed: str) -> list[Word]:
             is_polite = True
         elif kind == Kind.OPENER and word.value == "hesitation" and has_verb:
             refused.append(Word(Kind.REFUSED, "correction", word.text))
-        elif kind == Kind.FILLER and word.value == "more":
-            more = word
         if kind != Kind.FILLER:
             kept.append(word)
     if refused:
@@ -61,16 +72,47 @@ def screen(words: list[Word], typed: str) -> list[Word]:
         raise refuse(word.value, word.text)
     if question and not is_polite:
         raise refuse("question", question.text)
-    if more and any(word.kind == Kind.ALLOWANCE or word.value in ("approve", "allow") for word in kept):
-        raise ask("An approval replaces the one before it. What should the allowance be in all?")
+    _check_qualifiers(words)
     return kept
+
+
+def _check_qualifiers(words: list[Word]) -> None:
+    """Words that change nothing in most requests, and everything in a few."""
+    values = {word.value for word in words if word.kind != Kind.QUOTE}
+    if "more" in values and not values.isdisjoint(("approve", "allow", "approval", "access", "limit")):
+        raise ask("An approval replaces the one before it. What should the allowance be in all?")
+    if "total" in values and ("and" in values or any(word.kind in _MANY_PAYMENTS for word in words)):
+        raise refuse("split", "total")
+    if "all" in values and any("owe" in word.text.lower().split() for word in words):
+        raise ask("How much is owed?")
+    if not any(word.kind in (Kind.VERB, Kind.PORTFOLIO) for word in words):
+        # With no verb, words like "I have" may be all that the sentence says.
+        for word in words:
+            if word.kind == Kind.FILLER and not word.text.lower().startswith(_COURTESIES):
+                raise unrecognised(word.text)
+    if "revoke" in values or "remove" in values:
+        for word in words:
+            if word.kind == Kind.THE and word.text.lower() in _PICKS_SOME:
+                raise ask(f"Which allowances are {shown(word.text)}?", "Name a token or a spender.")
+
+
+def _may_be_payee(words: list[Word], after: int) -> bool:
+    """Whether a word like "mate" or "ty" could be a name here. It is filler only at the very start or end."""
+    if after == 1:
+        return len(words) > 1 and words[1].kind in (Kind.IS, Kind.NUMBER)
+    if words[after - 2].kind in (Kind.OPENER, Kind.FILLER):
+        return False
+    is_last = after + 2 > len(words) and all(word.kind in (Kind.BREAK, Kind.QUESTION_MARK) for word in words[after:])
+    if not is_last or words[after - 2].kind == Kind.MARKER or words[after - 2].value == "and":
+        return True
+    return any(word.kind == Kind.EACH or word.value == "split" for word in words)
 
 
 def _memo(words: list[Word], at: int, typed: str) -> tuple[Word, int]:
     """Quoted text, or plain words up to the next punctuation mark."""
     label = words[at - 1].text
     is_order = at > 1 and words[at - 2].text.lower() == "and" and label.lower() != "memo"  # "and message alice"
-    while at < len(words) and words[at].kind in (Kind.IS, Kind.MEMO):
+    while at < len(words) and (words[at].kind in (Kind.IS, Kind.MEMO) or words[at].text in ("of", "-")):
         at, is_order = at + 1, False
     if at < len(words) and words[at].kind == Kind.QUOTE:
         return Word(Kind.MEMO, words[at].value, label), at + 1

@@ -57,9 +57,11 @@ def _but(at: Setting) -> Meaning:
 
 
 def _every(at: Setting) -> Meaning:
-    """ "revoke any approvals"."""
+    """ "revoke any approvals", "send every USDC I own"."""
     is_allowance = Kind.ALLOWANCE in (word.kind for word in at.ahead[:2])
-    return (Kind.ALL, "all") if is_allowance and not at.verbs.isdisjoint(("revoke", "remove")) else None
+    is_revoked = is_allowance and not at.verbs.isdisjoint(("revoke", "remove"))
+    is_owned = at.before.kind == Kind.VERB and [word.kind for word in at.ahead[:2]] == [Kind.ASSET, Kind.FILLER]
+    return (Kind.ALL, "all") if is_revoked or is_owned else None
 
 
 def _holding(at: Setting) -> Meaning:
@@ -87,8 +89,11 @@ def _wished(verb: str) -> Rule:
 
     def rule(at: Setting) -> Meaning:
         kinds = [word.kind for word in at.earlier[-3:]]
-        is_wish = kinds == [Kind.OPENER, Kind.NUMBER, Kind.ASSET] and at.earlier[-3].text.lower().endswith(_WISHES)
-        return (Kind.VERB, verb) if is_wish and not at.verbs else None
+        if at.verbs or kinds[1:] != [Kind.NUMBER, Kind.ASSET] or not at.earlier[-3].text.lower().endswith(_WISHES):
+            return None
+        if at.earlier[-3].text.lower() == "have":
+            at.earlier[-3].kind = Kind.OPENER
+        return (Kind.VERB, verb) if at.earlier[-3].kind == Kind.OPENER else None
 
     return rule
 
@@ -187,6 +192,68 @@ def _tenths(at: Setting) -> Meaning:
     return (Kind.PERCENT, 1) if at.before.kind == Kind.NUMBER and at.before.text in "一二两三四五六七八九" else None
 
 
+def _or_so(at: Setting) -> Meaning:
+    """十来 is ten or so."""
+    return (Kind.REFUSED, "vague") if at.before.kind == Kind.NUMBER else None
+
+
+def _next(at: Setting) -> Meaning:
+    return (
+        (Kind.BREAK, "then") if at.before.kind == Kind.BREAK and at.ahead[0].kind in (Kind.VERB, Kind.BREAK) else None
+    )
+
+
+def _sell_off(at: Setting) -> Meaning:
+    return None if any(word.kind == Kind.ALLOWANCE for word in at.ahead) else (Kind.VERB, "sell")
+
+
+def _particle(at: Setting) -> Meaning:
+    """ "wrap up 1 ETH", "take 5 USDC out"."""
+    return _NOTHING if at.verbs and at.before.kind in (Kind.VERB, Kind.ASSET) else None
+
+
+def _tilde(at: Setting) -> Meaning:
+    """After a name it is a flourish, and beside a number it means "about"."""
+    return _NOTHING if at.ahead[0] is END and at.before.kind in (Kind.WORD, Kind.NAME, Kind.FILLER) else None
+
+
+def _do(at: Setting) -> Meaning:
+    """ "do send", "help send"."""
+    return (Kind.OPENER, None) if not at.verbs and at.ahead[0].kind == Kind.VERB else None
+
+
+def _here(at: Setting) -> Meaning:
+    return (Kind.MARKER, "to") if [word.kind for word in at.ahead[:2]] == [Kind.IS, Kind.ADDRESS] else None
+
+
+def _whatever(at: Setting) -> Meaning:
+    """ "whatever USDC I have"."""
+    is_owned = len(at.ahead) > 1 and at.ahead[1].text.lower().startswith(("i have", "i've", "i own", "i hold"))
+    return (Kind.ALL, "all") if is_owned else None
+
+
+def _get_done(at: Setting) -> Meaning:
+    """ "get 5 USDC sent to bob"."""
+    is_wish = [word.kind for word in at.ahead[:2]] == [Kind.NUMBER, Kind.ASSET] and len(at.ahead) > 2
+    return (Kind.OPENER, None) if is_wish and at.ahead[2].text.lower() in ("sent", "transferred", "swapped") else None
+
+
+def _use(at: Setting) -> Meaning:
+    """ "授权5 USDC给uniswap使用"."""
+    return _NOTHING if at.verbs == {"approve"} and at.ahead[0].kind in _ENDS else None
+
+
+def _take_as_spender(at: Setting) -> Meaning:
+    is_contract = at.before.kind in (Kind.PROTOCOL, Kind.ADDRESS)
+    return (Kind.VERB, "spend") if is_contract and at.verbs == {"allow"} else None
+
+
+def _full(at: Setting) -> Meaning:
+    """ "the full USDC amount" may be that of a bill."""
+    is_mine = at.before.value == "my" or any(word.kind == Kind.COUNTER for word in at.ahead[:2])
+    return None if is_mine or "send" not in at.verbs else (Kind.REFUSED, "vague")
+
+
 def _as(at: Setting) -> Meaning:
     return (Kind.MARKER, "as") if at.ahead[0].kind == Kind.PURPOSE and at.before.kind == Kind.ASSET else None
 
@@ -262,14 +329,29 @@ for _rule, _spellings in (
     (_bill, "bill"),
     (_one_coin, "an"),
     (_spend, "swap|move|transfer|trade|access"),
+    (_take_as_spender, "take|pull"),
     (_of_allowance("set"), "create|add|make|set up|issue"),
     (_of_allowance("remove"), "undo|zero"),
     (_set_up, "set"),
     (_set_to, "设为|设置为|设成|设置成"),
-    (_after("revoke", "remove"), "之前|以前|previously"),
+    (_after("revoke", "remove", "take"), "之前|以前|previously|granted|given|previously granted|previously given"),
+    (_after("revoke", "remove", "take"), "i gave|i granted|i've given|i've granted|i have given|i have granted"),
+    (_after("revoke", "remove", "take"), "that i gave|that i granted"),
+    (_after("withdraw", "unstake"), "in full|fully"),
     (_after("rebalance"), "hold|holding"),
     (_own_wallet, "钱包|账户|wallet"),
     (_tenths, "成"),
+    (_or_so, "来"),
+    (_next, "next"),
+    (_sell_off, "get rid of"),
+    (_particle, "up|out|down|away"),
+    (_tilde, "~"),
+    (_do, "do|help"),
+    (_here, "here"),
+    (_whatever, "whatever"),
+    (_get_done, "get"),
+    (_use, "使用"),
+    (_full, "full"),
     (_as, "当"),
     (_zulu, "z"),
     (_save, "save|lock"),

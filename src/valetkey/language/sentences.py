@@ -33,6 +33,8 @@ def intent_of(phrases: list[Phrase], now: datetime | None) -> IntentSpec:
             slippages.append((read[0], slippage))
         if len(steps) > MAX_STEPS:
             raise ValetkeyError(Code.INVALID_INTENT, f"A request has at most {MAX_STEPS} steps.", "Use `valetkey pay`.")
+    if len(clauses) > 1:
+        _lend_token(steps)
     _check_steps(steps)
     _apply_slippage(steps, slippages)
     when = _when(phrases, steps, len(clauses), now) if whole.phrases or _is_dca(phrases) else None
@@ -82,6 +84,15 @@ def _completes(verb: Phrase, clause: list[Phrase], next_verb: Phrase) -> bool:
     """Whether the next verb ends the same action, as in "take 100 USDC and buy ETH" or "卖掉1 ETH，换成USDC"."""
     is_open = verb.value == "take" or (verb.value in ("sell", "spend") and next_verb.value in ("swap", "buy", "get"))
     return is_open and sum(phrase.kind in _SUBSTANCE for phrase in clause) == 1
+
+
+def _lend_token(steps: list[Fields]) -> None:
+    """ "send alice 5 USDC and send bob 3" names the token once."""
+    token = steps[0].get("asset_in")
+    if all(step["action_type"] == "send" and step["asset_in"] in (token, None) for step in steps):
+        for step in steps:
+            if (step["amount"] or "")[-1:].isdigit():
+                step["asset_in"] = token
 
 
 def _check_steps(steps: list[Fields]) -> None:

@@ -69,6 +69,8 @@ def _read(cursor: Cursor, marker: str | None) -> Facts | None:
             return {"weekdays": _read_weekdays(cursor, word), "weekly": True}
         case Kind.WEEK if day := cursor.take(Kind.WEEKDAY):
             return {"weekdays": day.value, "week": word.value}
+        case Kind.WEEK if word.value == "next" and cursor.take(Kind.UNIT, 7 * DAY):
+            return {"week": 1}
         case Kind.DAY:
             days, part = word.value
             return {"days_ahead": days, "part": part} if part else {"days_ahead": days}
@@ -107,6 +109,7 @@ def _read_repeat(cursor: Cursor, times: int) -> Facts | None:
     cursor.take(Kind.COUNTER)
     word = cursor.next()
     if word.kind == Kind.UNIT:
+        cursor.take(Kind.OF, "的")
         return {"every": (times, word.value)}
     if word.kind in (Kind.WEEKDAY, Kind.WEEKDAYS):
         return {"every": (times, 7 * DAY), "weekdays": _read_weekdays(cursor, word)}

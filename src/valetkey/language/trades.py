@@ -60,8 +60,10 @@ def _sides(clause: Clause) -> tuple[list[Phrase], list[Phrase]]:
 
 
 def _check_lone_number(after: list[Phrase], sources: list[Phrase], targets: list[Phrase]) -> None:
-    """A number with no token counts the one that comes next, as in "100 from USDC", and nothing else."""
-    if sources or targets or not after or (after[0].kind, after[0].marker) != (Kind.MONEY, "from"):
+    """A number with no token counts the source only in "100 from USDC" and "USDC 100 to ETH"."""
+    following = (after[0].kind, after[0].marker) if after else None
+    is_between = len(sources) == 1 and following in ((Kind.MONEY, "to"), (Kind.MONEY, "into"), (Kind.MONEY, "for"))
+    if targets or not (is_between or (not sources and following == (Kind.MONEY, "from"))):
         raise ask("Of which token is that the amount?", _WHICH_WAY[1])
 
 
@@ -111,7 +113,8 @@ def _leaves(money: Phrase, verb: Phrase | None, sources: list[Phrase], clause: C
 def read_rebalance(clause: Clause) -> list[Fields]:
     order, shares, tokens = "", [], []
     for money in clause.take(Kind.MONEY, None, "to", "into", "in", "between", "with", "at"):
-        if money.worth_of or money.amount == RECEIVED:
+        is_from_to = order and money.amount and money.marker in ("to", "into")
+        if money.worth_of or money.amount == RECEIVED or is_from_to:
             raise unaccounted(money)
         if money.amount:
             order += "s"

@@ -11,7 +11,7 @@ SYMBOLS = """
 SYMBOL_NAMES = {
     "ETH": "ether|ethers|eths|以太币|以太",
     "WETH": "wrapped eth|wrapped ether",
-    "USDC": "usd coin|usdcs",
+    "USDC": "usd coin|usd coins|usdcs",
     "USDT": "tether|泰达币",
     "BTC": "bitcoin|比特币",
     "WBTC": "wrapped bitcoin|wrapped btc",
