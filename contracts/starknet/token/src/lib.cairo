@@ -100,7 +100,9 @@ mod TestUsdc {
             true
         }
 
-        fn credit(ref self: ContractState, from: ContractAddress, to: ContractAddress, value: u256) {
+        fn credit(
+            ref self: ContractState, from: ContractAddress, to: ContractAddress, value: u256,
+        ) {
             self.balances.write(to, self.balances.read(to) + value);
             self.emit(Transfer { from, to, value });
         }
