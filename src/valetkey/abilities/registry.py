@@ -16,6 +16,8 @@ ABILITIES: Registry[Ability[Any]] = Registry(
     {
         "native-send": "valetkey.abilities.send:NativeSend",
         "erc20-transfer": "valetkey.abilities.send:Erc20Transfer",
+        "schedule": "valetkey.abilities.schedule:ScheduleRequest",
+        "payout": "valetkey.abilities.payout:PayRows",
     },
 )
 

@@ -78,6 +78,15 @@ class Simulation:
 
 
 @dataclass(frozen=True, slots=True)
+class Capacity:
+    """What one transaction can carry."""
+
+    transfers: int
+    """Counted from the first, and if the gas suffices."""
+    gas: int
+
+
+@dataclass(frozen=True, slots=True)
 class Contents:
     """What a transaction would really do, read back from the bytes that will be signed."""
 
@@ -235,6 +244,9 @@ class Chain(Protocol):
         """The address whose nonce the actor's transactions use."""
 
     def max_in_flight(self, actor: Actor) -> int: ...
+
+    def capacity(self, amounts: Sequence[int]) -> Capacity:
+        """For transfers of one token, of these amounts in units, that each take their own payment id on chain."""
 
     def prefer_next_node(self) -> None:
         """Called when an answer looks stale, to get a second opinion."""

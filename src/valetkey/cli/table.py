@@ -12,16 +12,22 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Pay": {
         "run": ("run:run", 'Preview and carry out a request, like "send 2 USDC to alice".'),
+        "pay": ("pay:pay", "Pay the rows of a CSV file, each once."),
+        "ability": ("ability:app", "Use an ability by its name and parameters."),
+        "schedule": ("schedule:app", "List, pause, resume and cancel schedules."),
+        "chat": ("chat:chat", "Talk to the wallet, with or without a model."),
         "parse": ("parse:parse", "Show how a request is read. Needs no wallet."),
     },
     "Watch": {
         "balance": ("account:balance", "Show what the account holds."),
         "activity": ("activity:activity", "List runs, newest first."),
         "show": ("activity:show", "Show one run."),
+        "export": ("export:export", "Write out every movement, or the audit logs."),
         "cancel": ("activity:cancel", "Try to stop a run that is sent and not yet mined."),
     },
     "Control": {
         "key": ("key:app", "Grant, change and revoke session keys."),
+        "policy": ("policy:app", "List the rules that a key can be put under."),
         "approve": ("activity:approve", "Pay a denied run, once, as the owner."),
         "reject": ("activity:reject", "Turn down a run that waits for the owner."),
         "denylist": ("denylist:app", "Bar addresses for all session keys."),
@@ -33,5 +39,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "network": ("network:app", "List, choose and add networks."),
         "config": ("config:app", "Read and change settings."),
     },
-    "Serve": {},
+    "Serve": {
+        "worker": ("schedule:worker", "Run schedules, and keep open runs moving."),
+    },
 }

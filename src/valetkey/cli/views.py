@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from valetkey.core.previews import Payment, Preview
     from valetkey.core.runs import Run
 
+_SENTENCE_END = re.compile(r"(?<=\w\.) (?=[A-Z0-9])")
 _WAYS_ON = {"pay_once": "pay this one, once", "change_limit": "change the limit"}
 
 
@@ -48,7 +49,11 @@ def run_view(run: Run) -> View:
         return notice + done(run.summary) + fields([*_moved(run), ("Network", run.network), *_record(run)])
     # What the receipt shows takes the place of what the simulation promised.
     rows = (_moved(run) or _what_moves(run.preview)) + _terms(run.preview, is_paid=True) + _record(run)
-    return notice + done(headline(run.preview)) + _details(run.preview, fields(rows))
+    return (
+        notice
+        + done(f"{'Done earlier' if run.repeat else 'Done'}: {headline(run.preview)}")
+        + _details(run.preview, fields(rows))
+    )
 
 
 def receipt_view(run: Run) -> View:
@@ -69,8 +74,9 @@ def refusal_view(error: Mapping[str, Any], rows: list[Field] | None = None) -> V
     if error.get("problems"):
         opening, *problems = error["message"].split("\n")
         return failed(opening) + bullets(problems) + (line(hint, indent=2) if hint else [])
-    # A long message reads better with its cause in front, and one sentence on each line.
-    cause, *more = re.split(r"(?<=\w\.) (?=[A-Z0-9])", error["message"])
+    # These say several things, which read better with the cause in front and one sentence on each line.
+    is_long = error["code"] in (Code.POLICY_DENIED, Code.TIMEOUT)
+    cause, *more = _SENTENCE_END.split(error["message"]) if is_long else [error["message"]]
     if error["code"] == Code.TIMEOUT:
         view = line(cause, STRONG, ("… ", CAREFUL))
     else:
@@ -172,7 +178,7 @@ def _terms(preview: Preview, is_paid: bool = False) -> list[Field]:
 def _record(run: Run) -> list[Field]:
     return [
         ("Fee", run.fee),
-        ("Block", run.block),
+        ("Block", run.block and f"{run.block}{f', at {format_moment(run.settled_at)}' if run.settled_at else ''}"),
         ("Hash", run.tx_hash),
         ("Explorer", run.explorer_url),
         ("Run", run.run_id),

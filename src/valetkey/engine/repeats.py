@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
+from valetkey.core.calls import reference_id
 from valetkey.core.errors import Code, ValetkeyError
+from valetkey.core.row_ids import STEM_LENGTH
 from valetkey.core.runs import Run
 from valetkey.core.text import quoted
 from valetkey.core.tokens import Amount
 from valetkey.engine.drafts import Draft
-from valetkey.engine.journal import runs
+from valetkey.engine.journal import kin, runs
 
 
 @dataclass
@@ -45,6 +47,7 @@ def match(connection: Connection, draft: Draft, answered: Collection[str] = ()) 
                 found.retries = found.retries or holder
             elif claim == draft.key_claim or not holder.paid_nothing:
                 live[claim] = holder
+        live.update(_under_same_reference(connection, draft))
         if live:
             return Match(repeats=_same_payment(draft, live))
     elif not (earlier or draft.job.again):
@@ -66,6 +69,24 @@ def as_repeat(draft: Draft, earlier: Run) -> Run:
             "sent. To pay a second time, ask with `again` or with an idempotency key."
         )
     return earlier.replace(repeat=True, notice=notice)
+
+
+def _under_same_reference(connection: Connection, draft: Draft) -> dict[str, Run]:
+    """For a single payment, the rows of payouts. For a row, a single payment that no payout has counted yet."""
+    chain_id = draft.sketch.network.chain_id
+    singles = {
+        p.payment_id: reference_id(chain_id, [p.to.address], p.reference)
+        for p in draft.sketch.payments
+        if p.reference and p.payment_id
+    }
+    alike, rivals = kin.claims_like(connection, singles), []
+    for own, single in singles.items():
+        claims = alike.get(single[:STEM_LENGTH], {})
+        if own == single:
+            rivals += [claim for claim in claims if claim != single and claims[claim] != claims.get(single)]
+        elif kin.stands_alone(claims, single):
+            rivals.append(single)
+    return {claim: holder for claim, holder in runs.holders(connection, rivals).items() if not holder.paid_nothing}
 
 
 def _may_retry(run: Run) -> bool:

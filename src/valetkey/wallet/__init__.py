@@ -3,8 +3,11 @@
 from valetkey.wallet.accounts import Accounts
 from valetkey.wallet.activity import Activity
 from valetkey.wallet.directory import Directory
+from valetkey.wallet.export import Export
 from valetkey.wallet.inquiries import Inquiries
+from valetkey.wallet.payouts import Payouts
+from valetkey.wallet.schedules import Schedules
 
 
-class AsyncWallet(Accounts, Activity, Directory, Inquiries):
+class AsyncWallet(Accounts, Activity, Directory, Export, Payouts, Inquiries, Schedules):
     """`async with AsyncWallet.open(key="bot") as wallet:`. Use it from one event loop."""

@@ -3,6 +3,7 @@
 import asyncio
 import atexit
 import functools
+import sys
 import threading
 from collections.abc import Callable, Coroutine
 from pathlib import Path
@@ -12,6 +13,11 @@ from valetkey.core.errors import Code, ValetkeyError
 from valetkey.wallet import AsyncWallet
 from valetkey.wallet.base import Passphrase
 from valetkey.wallet.paying import AbilityHandle
+
+if sys.platform == "win32":
+    from asyncio import new_event_loop
+else:
+    from uvloop import new_event_loop
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -37,7 +43,7 @@ class Wallet:
 
     def __init__(self, inner: AsyncWallet) -> None:
         self._inner = inner
-        self._loop = asyncio.new_event_loop()
+        self._loop = new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="valetkey", daemon=True)
         self._thread.start()
         atexit.register(self.close)
@@ -96,6 +102,8 @@ class Wallet:
     understand = _blocking(AsyncWallet.understand)
     plan = _blocking(AsyncWallet.plan)
     execute = _blocking(AsyncWallet.execute)
+    pay = _blocking(AsyncWallet.pay)
+    export = _blocking(AsyncWallet.export)
     undelivered = _blocking(AsyncWallet.undelivered)
 
     activity = _blocking(AsyncWallet.activity)
@@ -103,6 +111,11 @@ class Wallet:
     approve = _blocking(AsyncWallet.approve)
     reject = _blocking(AsyncWallet.reject)
     cancel = _blocking(AsyncWallet.cancel)
+
+    schedules = _blocking(AsyncWallet.schedules)
+    pause_schedule = _blocking(AsyncWallet.pause_schedule)
+    resume_schedule = _blocking(AsyncWallet.resume_schedule)
+    cancel_schedule = _blocking(AsyncWallet.cancel_schedule)
 
     keys = _blocking(AsyncWallet.keys)
     grant = _blocking(AsyncWallet.grant)

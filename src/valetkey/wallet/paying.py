@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from valetkey.abilities import Ability
 from valetkey.abilities.registry import ABILITIES, ability_for
@@ -18,6 +18,7 @@ from valetkey.engine.drafts import Draft, Job
 from valetkey.engine.journal import runs
 from valetkey.engine.orchestrator import Orchestrator
 from valetkey.language import Template, Vocabulary, parse, refuse_secrets
+from valetkey.models import ModelChoice, read_with_model
 from valetkey.wallet.base import Base
 from valetkey.wallet.reports import Precheck
 
@@ -28,10 +29,11 @@ Confirm = Callable[[Run], bool | Awaitable[bool]] | None
 PLAN_LASTS_SECONDS = 600
 MAX_PLANS = 1000
 MAX_IDEMPOTENCY_KEY = 255
+T = TypeVar("T")
 
 
-async def ask(confirm: Confirm, run: Run) -> bool:
-    answer = confirm(run) if confirm else True
+async def ask(confirm: Callable[[T], bool | Awaitable[bool]] | None, shown: T) -> bool:
+    answer = confirm(shown) if confirm else True
     return bool(await answer if inspect.isawaitable(answer) else answer)
 
 
@@ -92,7 +94,12 @@ class Paying(Base):
 
     async def _understand(self, request: Request, settings: Settings, templates: Sequence[Template] = ()) -> IntentSpec:
         if isinstance(request, str):
-            return parse(request, self._words(settings), templates)
+            try:
+                return parse(request, self._words(settings), templates)
+            except ValetkeyError as question:
+                if not (question.details.get("unrecognised") and (model := ModelChoice.configured(self.home.option))):
+                    raise
+                return await read_with_model(model, request, self._words(settings), question)
         intent = request if isinstance(request, IntentSpec) else IntentSpec.read(request)
         _refuse_secrets_in(intent)
         return intent
@@ -125,7 +132,7 @@ class Paying(Base):
             if reference and intent.reference and reference.strip().casefold() != intent.reference.casefold():
                 raise ValetkeyError(Code.AMBIGUOUS_INTENT, "Which reference? Two different ones were given.")
             extras = {name: text for name, text in (("reference", reference), ("memo", memo)) if text is not None}
-            intent = await self._understand({**dict(intent), **extras}, settings)
+            intent = await self._understand(intent.read({**dict(intent), **extras}), settings)
         intent = intent.replace(chain=network.name)
         ability, params = ability_for(intent, network)
         engine, identity = await self._as_caller(network, settings)

@@ -9,6 +9,8 @@ from valetkey.core.errors import Code, ValetkeyError
 
 ROW_BYTES = 44
 _MAX_ROW_UNITS = 2**96 - 1
+_MAX_ROWS = 2000
+"""Nodes take transactions of up to 128 KB."""
 _TWO_WORDS = 68
 
 
@@ -60,6 +62,12 @@ def through_account(account: str, calls: Sequence[Call], payment_id: str, deadli
             return Message(account, 0, contract["payMany"].encode(unhex(first.token), rows))
     messages = [as_message(call) for call in calls]
     return Message(account, 0, contract["execute"].encode(messages, deadline or 0, unhex(payment_id)))
+
+
+def packable_rows(amounts: Sequence[int]) -> int:
+    """How many of the first go in one `payMany`. One that is too large for a row goes alone, through `pay`."""
+    leading = amounts[:_MAX_ROWS]
+    return max(next((n for n, units in enumerate(leading) if units > _MAX_ROW_UNITS), len(leading)), 1)
 
 
 def calls_in(account: str, message: Message) -> list[Call]:

@@ -6,16 +6,17 @@ from dataclasses import replace
 
 from valetkey.chains.evm.abi import DECIMALS, NATIVE, SYMBOL, to_address
 from valetkey.chains.evm.account import EvmAccount
-from valetkey.chains.evm.calldata import Message, as_message, calls_in
+from valetkey.chains.evm.calldata import Message, as_message, calls_in, packable_rows
 from valetkey.chains.evm.delegation import Delegation, implementation_address
 from valetkey.chains.evm.events import receipt_from
 from valetkey.chains.evm.node import Node, answer_to, revert_data
 from valetkey.chains.evm.reverts import refusal_from
-from valetkey.chains.evm.simulation import Simulator
+from valetkey.chains.evm.simulation import MAX_GAS, Simulator
 from valetkey.chains.evm.transactions import EvmKey, message_of, most_fee, unsigned_transaction
 from valetkey.chains.protocol import (
     Actor,
     Answer,
+    Capacity,
     Contents,
     Head,
     Holding,
@@ -63,6 +64,9 @@ class EvmChain:
     def max_in_flight(self, actor: Actor) -> int:
         # Nodes hold only one transaction from an address that is delegated.
         return 1 if actor.is_owner else self.network.max_in_flight
+
+    def capacity(self, amounts: Sequence[int]) -> Capacity:
+        return Capacity(packable_rows(amounts), MAX_GAS)
 
     def prefer_next_node(self) -> None:
         self._node.rpc.prefer_next_node()

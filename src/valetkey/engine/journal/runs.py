@@ -46,6 +46,8 @@ def add(connection: Connection, new: Sequence[Run], answered: bool = False, seen
             "run_id": run.run_id,
             "created_at": run.created_at.timestamp(),
             "network": run.network,
+            "key": run.key,
+            "fingerprint": run.fingerprint,
             "answered": answered,
             "seen_in_block": seen_in_block,
             **_columns(run),
@@ -78,9 +80,13 @@ def get_many(connection: Connection, run_ids: Iterable[str]) -> dict[str, Run]:
 
 def holders(connection: Connection, payment_ids: Sequence[str]) -> dict[str, Run]:
     """By payment id, the run that has claimed it."""
-    claimed = dict(map(tuple, _select_each(connection, _BY_CLAIM, _BY_CLAIMS, payment_ids)))
-    found = get_many(connection, set(claimed.values()))
-    return {payment_id: found[run_id] for payment_id, run_id in claimed.items() if run_id in found}
+    run_ids = claimed(connection, payment_ids)
+    found = get_many(connection, set(run_ids.values()))
+    return {payment_id: found[run_id] for payment_id, run_id in run_ids.items() if run_id in found}
+
+
+def claimed(connection: Connection, payment_ids: Sequence[str]) -> dict[str, str]:
+    return dict(map(tuple, _select_each(connection, _BY_CLAIM, _BY_CLAIMS, payment_ids)))
 
 
 def claim(connection: Connection, new: dict[str, str], taken_over: Iterable[str] = ()) -> None:
@@ -122,6 +128,20 @@ def page(connection: Connection, wanted: Page) -> list[Run]:
     return [_run(row) for row in connection.execute(query)]
 
 
+def after(connection: Connection, last: Run | None, limit: int, network: str | None, key: str | None) -> list[Run]:
+    """Oldest first."""
+    order = (runs.c.created_at, runs.c.run_id)
+    query = select(*_DOCUMENT).order_by(*order).limit(limit)
+    if last:
+        at = last.created_at.timestamp()
+        query = query.where(runs.c.created_at >= at, (runs.c.created_at > at) | (runs.c.run_id > last.run_id))
+    if network:
+        query = query.where(runs.c.network == network)
+    if key:
+        query = query.where(runs.c.key == key)
+    return [_run(row) for row in connection.execute(query)]
+
+
 def seen_between(connection: Connection, network: str, first_block: int, last_block: int) -> set[str]:
     query = select(runs.c.run_id).where(
         runs.c.seen_in_block.between(first_block, last_block), runs.c.network == network
@@ -147,9 +167,7 @@ def _select_each(connection: Connection, one: Any, many: Any, ids: Sequence[str]
 
 def _columns(run: Run) -> dict[str, Any]:
     return {
-        "key": run.key,
         "state": run.state.value,
-        "fingerprint": run.fingerprint,
         "waiting": run.waiting,
         "final": run.final,
         "document": run.model_dump_json(exclude=_LIVE_FIELDS),

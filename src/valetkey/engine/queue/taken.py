@@ -76,7 +76,8 @@ async def _move_on(link: Link, lane: Sender, slot: Slot) -> None:
             is_stopped = not attempt.actor.is_owner and paused(settings, link.name, run.key)
             if twin and receipt:
                 runs.forget(connection, {twin.run_id})
-                runs.claim_free(connection, _ids_on_chain(run), run.run_id)
+                paid_ids = {*_ids_on_chain(run), *(move.payment_id for move in twin.moved if move.payment_id)}
+                runs.claim_free(connection, list(paid_ids), run.run_id)
                 outcomes.conclude(connection, link, link.home.network(link.name, settings), run, receipt, None)
             elif simulation and not simulation.refusal and not is_stopped:
                 nonce = next_nonce(connection, link, lane, simulation.nonces, simulation.block)

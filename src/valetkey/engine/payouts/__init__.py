@@ -1,0 +1,1 @@
+"""Paying the rows of a file: each once, in as few transactions as fit."""
