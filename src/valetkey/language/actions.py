@@ -20,7 +20,7 @@ _READERS: dict[frozenset[str], Reader] = {
         (read_swap, "swap+buy dca+buy take+swap take+buy take+sell cash"),
         (read_approval, "approve allow approve+spend allow+spend approve+set approve+give allow+approve"),
         (read_revocation, "revoke revoke+approve remove+approve revoke+spend revoke+remove"),
-        (read_entry, "deposit stake move+deposit move+stake take+deposit take+stake"),
+        (read_entry, "deposit stake move+deposit stake+deposit move+stake take+deposit take+stake"),
         (read_exit, "withdraw unstake take withdraw+take withdraw+unstake remove+unstake"),
         (read_wrapping, "wrap unwrap"),
         (read_rebalance, "rebalance rebalance+set rebalance+move rebalance+split"),

@@ -37,8 +37,7 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.VERB, "dca", "dca"),
     (Kind.VERB, "get", "get|give me|so that i get|so i get|so i end up with|so that i end up with|so that i receive|"
         "so i receive|end up with|obtain|receive"),
-    (Kind.VERB, "spend", "spend|as a spender|as spender|as the spender|to be spent|to be used|to pull|to draw|"
-        "spending|spender"),
+    (Kind.VERB, "spend", "spend|as a spender|as spender|as the spender|to be spent|to be used|spending|spender"),
     (Kind.VERB, "approve", "approve|whitelist|i authorize|i authorise|i approve|i hereby authorize|aprove|pre-approve|"
         "preapprove|authorize|authorise"),
     (Kind.VERB, "allow", "allow|i allow|enable|let|permit"),
@@ -46,8 +45,9 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.VERB, "revoke", "revoke|revoke back|disapprove|unauthorize|unapprove|deauthorize|rescind"),
     (Kind.VERB, "remove", "remove|nuke|cut off|turn off|clean up|clear out|wipe out|cancel|clear|reset|delete|kill|"
         "drop|zero out|disable|take away|get rid of|wipe"),
-    (Kind.VERB, "deposit", "deposit|loan|loan out|earn interest on|earn yield on|start earning interest on|"
-        "start earning yield on|start earning on|deposits|deposite|depost|depositing|provide|supply|lend|lend out"),
+    (Kind.VERB, "deposit", "deposit|to earn yield on|to earn interest on|loan|loan out|earn interest on|earn yield on|"
+        "start earning interest on|start earning yield on|start earning on|deposits|deposite|depost|depositing|"
+        "provide|supply|lend|lend out"),
     (Kind.VERB, "move", "move|tuck|sweep|load|moving|put|add|park|place|invest|stash|stick|shift|allocate|move over"),
     (Kind.VERB, "withdraw", "withdraw|exit|withdrawl|widthdraw|withraw|withdrawing|unlend|redeem|withdrawal"),
     (Kind.VERB, "take", "take|bring|bring back|yank|recover|pull|take out|pull out|take back|get back|retrieve|"
@@ -231,11 +231,12 @@ ENTRIES: list[tuple[str, object, str]] = [
         "hotel|trip|electricity|internet|bounty|help|movie|snacks|supplies|api credits|donation|tuition|cleaning"),
     (Kind.REFERENCE, None, "invoice|re invoice|re: invoice|regarding invoice|invoice ref|order ref|payment reference|"
         "payment ref|inv|order|ref|reference|po|purchase order|receipt"),
-    (Kind.SLIPPAGE, None, "slippage|limit the slippage|cap the slippage|don't let slippage exceed|"
-        "don't let the slippage exceed|don't let slippage go above|don't let slippage go over|slippage allowed|"
-        "slipage|slippage limit|slippage cap|price slippage|tolerance|set max slippage|allowing slippage|"
-        "slippage allowance|slip|slippage tolerance|tolerance for slippage|set slippage|keep slippage|"
-        "set the slippage|keep the slippage|keeping slippage|allow slippage|limit slippage|cap slippage"),
+    (Kind.SLIPPAGE, None, "slippage|tight slippage|low slippage|strict slippage|limit the slippage|cap the slippage|"
+        "don't let slippage exceed|don't let the slippage exceed|don't let slippage go above|"
+        "don't let slippage go over|slippage allowed|slipage|slippage limit|slippage cap|price slippage|tolerance|"
+        "set max slippage|allowing slippage|slippage allowance|slip|slippage tolerance|tolerance for slippage|"
+        "set slippage|keep slippage|set the slippage|keep the slippage|keeping slippage|allow slippage|limit slippage|"
+        "cap slippage"),
     (Kind.DEADLINE, None, "deadline|expire|expiration|good for|time limit|set a deadline|set the deadline|"
         "set deadline|expires|expiring|expiry|valid for|timeout"),
     (Kind.GAS, None, "gas|gas limit|gaslimit"),
@@ -271,6 +272,8 @@ ENTRIES: list[tuple[str, object, str]] = [
     (Kind.DAYPART, "night", "evening|night"),
     (Kind.CLOCK, "12:00 noon", "noon|midday|12 noon"),
     (Kind.CLOCK, "00:00 midnight", "midnight"),
+    *((Kind.CLOCK, f"{hour}:{minute}", f"{part} past {hour}|{part} past {_SMALL[hour]}")
+        for hour in range(1, 13) for part, minute in (("half", 30), ("quarter", 15))),
     (Kind.OCLOCK, None, "o'clock|oclock"),
     *((Kind.MONTH, at + 1, names) for at, names in enumerate(_MONTHS.split())),
     (Kind.ORDINAL, 1, "the first|the start|the beginning|first day|the first day"),

@@ -1,8 +1,10 @@
 """Whole turns of phrase that are put into plain form: debts, "bob gets", and numbered lists."""
 
-from valetkey.language.senses import settle_senses
+from valetkey.language import chinese_senses, english_senses
+from valetkey.language.senses import Senses
 from valetkey.language.words import Kind, Word
 
+_SENSES = Senses([*english_senses.RULES, *chinese_senses.RULES])
 _PRONOUNS = frozenset(("it", "that", "to", "over to", "him", "her", "them"))
 _SOFT = (Kind.BREAK, Kind.FILLER, Kind.OPENER, Kind.QUESTION_MARK, Kind.NOW)
 
@@ -13,7 +15,7 @@ def without_idioms(words: list[Word]) -> list[Word]:
         words = _debt_as_payment(words)
     if Kind.BREAK in kinds:
         words = _without_list_numbers(words)
-    settle_senses(words)
+    _SENSES.settle(words)
     return words
 
 

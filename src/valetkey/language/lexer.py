@@ -11,6 +11,7 @@ from valetkey.language.refusals import ask, shown
 from valetkey.language.vocabulary import Vocabulary
 from valetkey.language.words import Kind, Word
 
+HAN = "\u3400-\u9fff"
 # One character for one, so that a memo can be cut from the text as it was typed. NFKC would also make "2²" into 22.
 _HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2019: "'", 0x2018: "'", 0xFFE5: "¥"}
 # Latin, Greek and Cyrillic. A class that spans the Chinese characters takes a millisecond to compile, each time.

@@ -13,6 +13,7 @@ _PARTIES = (Kind.NAME, Kind.WORD, Kind.ADDRESS)
 _AS_THEY_ARE = frozenset((Kind.ALLOWANCE, Kind.SELF, Kind.EACH, Kind.EQUALLY, Kind.PORTFOLIO, Kind.NOW, Kind.MEMO,
     Kind.REFERENCE, Kind.LIMIT, Kind.SLASH))  # fmt: skip
 _TAKES_OF = (Kind.VERB, Kind.ALLOWANCE, Kind.PORTFOLIO, Kind.LIMIT, Kind.EQUALLY, Kind.INSIDE, Kind.CHAIN)
+_FOLLOWS_OF = (*_TAKES_OF, Kind.FRACTION, Kind.PER_HUNDRED, Kind.ALL)
 _MARKER_PAIRS = (("to", "with"), ("to", "to"), ("give", "to"), ("for", "to"), ("on", "on"), ("on", "in"), ("on", "at"))
 _NOUNS = (("on", "stake"), ("from", "spend"), ("object", "approve"))
 _PLAUSIBLE_NAME = re.compile(r"[a-zà-ž][a-zà-ž0-9_-]{0,30}")
@@ -27,12 +28,12 @@ def party_name(word: Word) -> str:
     if word.kind == Kind.ADDRESS:
         return checked_address(word)
     name = word.text.lower()
-    if word.kind == Kind.WORD and not _PLAUSIBLE_NAME.fullmatch(name):  # noqa: SIM102
-        if min(name) < "\u3400" or not 1 < len(name) <= _LONGEST_CHINESE_NAME:
-            if min(name) < "\u3400" and not name.isascii() and any(char.isascii() for char in name):
-                raise ask(f"{shown(word.text)} mixes alphabets, so it may only look like a name. Who is meant?")
-            raise unrecognised(word.text)
-    return name
+    is_chinese_name = min(name) >= "\u3400" and 1 < len(name) <= _LONGEST_CHINESE_NAME
+    if word.kind != Kind.WORD or is_chinese_name or _PLAUSIBLE_NAME.fullmatch(name):
+        return name
+    if not name.isascii() and any(char.isascii() for char in name):
+        raise ask(f"{shown(word.text)} mixes alphabets, so it may only look like a name. Who is meant?")
+    raise unrecognised(word.text)
 
 
 class _Reader:
@@ -146,19 +147,9 @@ class _Reader:
             case Kind.THE | Kind.A | Kind.IS:
                 return following.kind != Kind.END or word.value in ("staked", "deposited")
             case Kind.OF:
-                return (
-                    before.kind in _TAKES_OF
-                    or before.value == "give"
-                    or before.kind == Kind.PURPOSE
-                    or (following.kind == Kind.PURPOSE and word.value == "的")
-                    or following.kind
-                    in (
-                        *_TAKES_OF,
-                        Kind.FRACTION,
-                        Kind.PER_HUNDRED,
-                        Kind.ALL,
-                    )
-                )
+                if before.kind in (*_TAKES_OF, Kind.PURPOSE) or before.value == "give":
+                    return True
+                return following.kind in _FOLLOWS_OF or (following.kind == Kind.PURPOSE and word.value == "的")
             case Kind.HOLDER | Kind.RELATION if following.kind in (*_PARTIES, Kind.IS, Kind.HOLDER, Kind.PROTOCOL):
                 return True
             case Kind.HOLDER if self.has_address and self.marker and self.marker.value in ("to", "give"):

@@ -32,11 +32,7 @@ def screen(words: list[Word], typed: str) -> list[Word]:
     while at < len(words):
         word = words[at]
         kind, at = word.kind, at + 1
-        if (
-            kind in (Kind.FILLER, Kind.OPENER)
-            and (word.is_contact or word.value == "or a name")
-            and _may_be_payee(words, at)
-        ):
+        if kind in (Kind.FILLER, Kind.OPENER) and _may_be_payee(words, at):
             kind = word.kind = Kind.NAME if word.is_contact else Kind.WORD
         elif kind == Kind.BREAK and word.value != "comma" and word.text.isalpha():
             if at == len(words) or words[at].text.lower() == "back":
@@ -78,7 +74,7 @@ def screen(words: list[Word], typed: str) -> list[Word]:
 
 def _check_qualifiers(words: list[Word]) -> None:
     """Words that change nothing in most requests, and everything in a few."""
-    values = {word.value for word in words if word.kind != Kind.QUOTE}
+    values = {word.value for word in words if word.kind not in (Kind.QUOTE, Kind.REFERENCE)}
     if "more" in values and not values.isdisjoint(("approve", "allow", "approval", "access", "limit")):
         raise ask("An approval replaces the one before it. What should the allowance be in all?")
     if "total" in values and ("and" in values or any(word.kind in _MANY_PAYMENTS for word in words)):
@@ -98,6 +94,8 @@ def _check_qualifiers(words: list[Word]) -> None:
 
 def _may_be_payee(words: list[Word], after: int) -> bool:
     """Whether a word like "mate" or "ty" could be a name here. It is filler only at the very start or end."""
+    if not words[after - 1].is_contact and words[after - 1].value != "or a name":
+        return False
     if after == 1:
         return len(words) > 1 and words[1].kind in (Kind.IS, Kind.NUMBER)
     if words[after - 2].kind in (Kind.OPENER, Kind.FILLER):

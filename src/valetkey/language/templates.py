@@ -14,7 +14,7 @@ from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.intents import IntentSpec
 from valetkey.core.record import Record
 from valetkey.core.text import quoted
-from valetkey.language.lexer import Lexicon, half_width, lex
+from valetkey.language.lexer import HAN, Lexicon, half_width, lex
 from valetkey.language.money import read_money
 from valetkey.language.numerals import CHINESE_NUMERALS
 from valetkey.language.phrases import party_name
@@ -22,10 +22,9 @@ from valetkey.language.refusals import ask
 from valetkey.language.words import Cursor, Kind
 
 MAX_FILE_BYTES = 1_000_000
-_HAN = "\u3400-\u9fff"
 _SLOT = r"\{\s*(\w+)\s*\}"
 _NUMBER = r"(?<![0-9.,])(?:[0-9]++(?:[.,][0-9]++)*+|\.[0-9]++)"
-_NAME = rf"[@$]?[^\W{_HAN}]++(?:[.-][^\W{_HAN}]++)*+|[{_HAN}]{{2,10}}?(?![{CHINESE_NUMERALS}])"
+_NAME = rf"[@$]?[^\W{HAN}]++(?:[.-][^\W{HAN}]++)*+|[{HAN}]{{2,10}}?(?![{CHINESE_NUMERALS}])"
 _SHAPES = {
     "amount": rf"{_NUMBER}(?:\s*+%|k\b|[百千万亿]++)?+|[{CHINESE_NUMERALS}点]++|all|half|全部|所有|一半",
     "slippage": rf"{_NUMBER}%?",
