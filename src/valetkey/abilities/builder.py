@@ -50,7 +50,10 @@ class Builder(Reader):
             self._spend(self.native, call.value)
 
     def approve(self, token: Token, spender: str, units: int, standing: bool = False) -> None:
-        """For a later call in this transaction, which should end by approving zero. Only the owner can leave one."""
+        """For this ability's later calls, after which it is cleared. Only the owner can leave one `standing`."""
+        self._sketch.lent.pop((token.address, spender), None)
+        if units and not standing:
+            self._sketch.lent[token.address, spender] = None
         self._sketch.calls.append(Approve(token=token.address, spender=spender, units=units))
         self._spend(token, 0 if standing else units)
         if standing and units:
@@ -120,11 +123,15 @@ async def perform(sketch: Sketch, ability: Ability[Any], params: Params) -> Succ
     require_delegated(sketch, ability)
     sketch.used.append((ability, params))
     reader, builder = Reader(sketch, f"{ability.name}/precheck"), Builder(sketch, f"{ability.name}/execute")
+    outer, sketch.lent = sketch.lent, {}
     checked = await _answer(
         ability.precheck(params, reader), reader, ability.precheck_success, ability.precheck_failure
     )
     answer = await _answer(ability.execute(params, builder), builder, ability.execute_success, ability.execute_failure)
-    sketch.prechecked = checked.to_json()
+    # The account clears a key's allowances by itself.
+    if sketch.actor.is_owner:
+        sketch.calls += [Approve(token=token, spender=spender, units=0) for token, spender in sketch.lent]
+    sketch.lent, sketch.prechecked = outer, checked.to_json()
     return answer
 
 

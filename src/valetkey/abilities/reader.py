@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Coroutine
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from valetkey.abilities.sketch import Sketch
 from valetkey.chains.protocol import Request
@@ -15,6 +16,10 @@ from valetkey.core.previews import Payee
 from valetkey.core.text import printable, quoted, suggestion
 from valetkey.core.tokens import Token, shortfall
 from valetkey.core.tools import CHAIN_READ, In, Out, Readings, Reads, Tool
+
+if TYPE_CHECKING:
+    from valetkey.abilities.protocols.erc20 import Erc20
+    from valetkey.chains.evm.abi import Function
 
 T = TypeVar("T")
 hook_log = logging.getLogger("valetkey.hooks")
@@ -29,6 +34,12 @@ class Reader:
         self.native = sketch.network.fee_token
         self.is_owner = sketch.actor.is_owner
 
+    @property
+    def erc20(self) -> "Erc20":
+        from valetkey.abilities.protocols.erc20 import Erc20
+
+        return Erc20()
+
     def log(self, message: str, ok: bool = True) -> None:
         hook_log.info("[%s] %s %s", self._label, "✅" if ok else "❌", printable(message, 500))
 
@@ -39,6 +50,9 @@ class Reader:
         """A symbol matches only the tokens that ship or that the owner added."""
         if token := self.network.find_token(symbol_or_address):
             return token
+        steth = self.network.protocols.get("lido", {}).get("steth")
+        if steth and symbol_or_address.strip().lower() in ("steth", steth.lower()):
+            return self.network.token_at(steth) or Token(symbol="stETH", address=steth, decimals=18)
         if not looks_like_address(symbol_or_address):
             choices = suggestion(symbol_or_address, [token.symbol for token in self.network.tokens])
             raise ValetkeyError(
@@ -47,16 +61,20 @@ class Reader:
                 f"{choices} The owner can add one with `valetkey token add ADDRESS`.",
             )
         address = self.network.parse_address(symbol_or_address)
-        _, decimals = await self._once(("token", address), lambda: self._sketch.chain.describe_token(address))
+        _, decimals = await self.once(("token", address), lambda: self._sketch.chain.describe_token(address))
         return Token.parse({"symbol": address, "address": address, "decimals": decimals}, Code.INVALID_INTENT)
 
     async def payee(self, who: str) -> Payee:
-        """A contact or an address."""
+        """A contact, an address or an ENS name."""
         settings, family = self._sketch.settings, self.network.family
-        if looks_like_address(who):
+        if looks_like_address(who) and "." not in who:
             address = self.network.parse_address(who)
             return Payee(address=address, name=settings.contact_names.get(address))
         name = who.strip().lower()
+        if name not in settings.contacts and "." in name:
+            from valetkey.abilities.protocols.ens import resolve
+
+            return await resolve(self, who.strip())
         if name not in settings.contacts:
             raise ValetkeyError(
                 Code.AMBIGUOUS_INTENT,
@@ -92,7 +110,7 @@ class Reader:
         async def read(_: Reads) -> Readings:
             return Readings(balances=tuple(await self._sketch.chain.balances([holding])))
 
-        readings = await self._once(holding, lambda: self.step(CHAIN_READ, Reads(holdings=(holding,)), read))
+        readings = await self.once(holding, lambda: self.step(CHAIN_READ, Reads(holdings=(holding,)), read))
         change = self._sketch.worst_change(token.address) if holding[1] == self.account else 0
         return max(readings.balances[0] + change, 0)
 
@@ -125,8 +143,26 @@ class Reader:
         async def read(_: Reads) -> Readings:
             return Readings(answers=((await self._sketch.chain.read(call)).hex(),))
 
-        readings = await self._once(call, lambda: self.step(CHAIN_READ, Reads(views=(call,)), read))
+        readings = await self.once(call, lambda: self.step(CHAIN_READ, Reads(views=(call,)), read))
         return bytes.fromhex(readings.answers[0])
+
+    async def view(self, function: "Function", to: str, *arguments: Any) -> tuple[Any, ...]:
+        """As `read`, and decoded."""
+        return function.results(await self.read(function.call(to, *arguments)))
+
+    async def peek(self, function: "Function", to: str, *arguments: Any) -> tuple[Any, ...] | None:
+        """As `view`, for what may not be there: None if it gives no answer. The audit log leaves it out."""
+        call = function.call(to, *arguments)
+        try:
+            return function.results(await self.once(("peek", call), lambda: self._sketch.chain.read(call)))
+        except ValetkeyError as error:
+            if error.code is not Code.REVERT:
+                raise
+            return None
+
+    async def now(self) -> int:
+        """Unix seconds. A chain's clock can be ahead of this machine's, or stand still between blocks."""
+        return max((await self.once("head", self._sketch.chain.head)).timestamp, int(time.time()))
 
     async def estimate_gas(self, *calls: Call) -> int:
         sketch = self._sketch
@@ -136,7 +172,8 @@ class Reader:
         """Does `work` as a step of the plan, which the audit log records."""
         return await tool.use(self._sketch.run, given, work)
 
-    async def _once(self, question: object, ask: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    async def once(self, question: object, ask: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        """Asks once in a run, so that `precheck` and `execute` share an answer and its round trip."""
         answers = self._sketch.answers
         if question not in answers:
             answers[question] = asyncio.ensure_future(ask())

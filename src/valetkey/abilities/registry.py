@@ -16,6 +16,8 @@ ABILITIES: Registry[Ability[Any]] = Registry(
     {
         "native-send": "valetkey.abilities.send:NativeSend",
         "erc20-transfer": "valetkey.abilities.send:Erc20Transfer",
+        "batch": "valetkey.abilities.batch:Batch",
+        "swap": "valetkey.abilities.swap:Swap",
         "schedule": "valetkey.abilities.schedule:ScheduleRequest",
         "payout": "valetkey.abilities.payout:PayRows",
     },

@@ -38,6 +38,8 @@ class Sketch:
     spent: Counter[str] = field(default_factory=Counter)
     redeemed: Counter[str] = field(default_factory=Counter)
     expected: Counter[str] = field(default_factory=Counter)
+    lent: dict[tuple[str, str], None] = field(default_factory=dict)
+    """The token and spender of each allowance that is to end with its step."""
     received: Amount | None = None
     """The least that the latest step is sure to bring."""
 

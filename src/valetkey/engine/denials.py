@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from valetkey.abilities.protocols.failures import known_failure
 from valetkey.core.amounts import round_up
 from valetkey.core.calls import Call, Transfer
 from valetkey.core.errors import Code, ValetkeyError
@@ -37,7 +38,8 @@ def refused(
     token = tokens.get(subject)
     match limit:
         case None:
-            return ValetkeyError(Code.REVERT, f"The transaction reverts: {refusal.reason}.")
+            unknown = ValetkeyError(Code.REVERT, f"The transaction reverts: {refusal.reason}.")
+            return known_failure(refusal.reason) or unknown
         case Limit.DEADLINE:
             return ValetkeyError(Code.REVERT, "The transaction's deadline has passed.")
         case Limit.KEY:
