@@ -1,5 +1,6 @@
 """A run: one intent's way from a draft to a receipt, with its plan and its audit log."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
 from secrets import token_hex
@@ -42,7 +43,9 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
-class Step(Record):
+# A run has dozens of the next three, so they are light.
+@dataclass(frozen=True, slots=True)
+class Step:
     step_id: str
     tool: str
     needs: tuple[str, ...] = ()
@@ -61,16 +64,18 @@ class Plan(Record):
     created_at: datetime
 
 
-class StepResult(Record):
+@dataclass(frozen=True, slots=True)
+class StepResult:
     step_id: str
     status: Literal["running", "success", "failed"]
 
 
-class AuditEntry(Record):
+@dataclass(frozen=True, slots=True)
+class AuditEntry:
     at: datetime
     event: str
-    step_id: str | None = None
-    detail: dict[str, Any] = Field(default_factory=dict)
+    step_id: str | None
+    detail: dict[str, Any]
 
 
 class Movement(Record):
@@ -145,7 +150,7 @@ class Run(Record):
         return f"Sent {', '.join(moves)}{more}" if self.moved else self.ability
 
     def log(self, event: str, step_id: str | None = None, **detail: Any) -> None:
-        self.audit_log.append(AuditEntry(at=now(), event=event, step_id=step_id, detail=detail))
+        self.audit_log.append(AuditEntry(now(), event, step_id, detail))
 
     def enter(self, state: State) -> None:
         if state not in _NEXT[self.state]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 import coincurve
-import rlp
+from rlp.codec import encode_raw
 
 from valetkey.chains.evm.abi import to_address, unhex
 from valetkey.chains.evm.calldata import Message
@@ -49,15 +49,20 @@ class EvmKey:
     def sign(self, unsigned: Unsigned, nonce: int) -> Signed:
         to, value, data = message_of(unsigned)
         chain_id, tip, max_price = unsigned["chain_id"], int(unsigned["tip"]), int(unsigned["max_price"])
-        fields: list[Any] = [chain_id, nonce, tip, max_price, unsigned["gas"], unhex(to), value, data, []]
+        numbers = map(_number, (chain_id, nonce, tip, max_price, unsigned["gas"]))
+        fields: list[Any] = [*numbers, unhex(to), _number(value), data, []]
         kind = _DYNAMIC_FEE
         if delegate := unsigned.get("delegate"):
             # The transaction uses up its own nonce before the authorization is read.
-            fields.append([self._signed(_AUTHORIZATION, [chain_id, unhex(delegate), nonce + 1])])
+            fields.append([self._signed(_AUTHORIZATION, [_number(chain_id), unhex(delegate), _number(nonce + 1)])])
             kind = _SET_CODE
-        raw = kind + rlp.encode(self._signed(kind, fields))
+        raw = kind + encode_raw(self._signed(kind, fields))
         return Signed("0x" + keccak(raw).hex(), raw)
 
     def _signed(self, kind: bytes, fields: list[Any]) -> list[Any]:
-        signature = self._key.sign_recoverable(keccak(kind + rlp.encode(fields)), hasher=None)
-        return [*fields, signature[64], int.from_bytes(signature[:32]), int.from_bytes(signature[32:64])]
+        signature = self._key.sign_recoverable(keccak(kind + encode_raw(fields)), hasher=None)
+        return [*fields, *(part.lstrip(b"\0") for part in (signature[64:], signature[:32], signature[32:64]))]
+
+
+def _number(value: int) -> bytes:
+    return value.to_bytes((value.bit_length() + 7) // 8)

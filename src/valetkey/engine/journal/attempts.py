@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, union_all, update
 
 from valetkey.chains.protocol import Actor, Signed, Unsigned
+from valetkey.engine.journal.prepared import Prepared
 from valetkey.engine.journal.schema import attempts, senders
 
 
@@ -77,22 +78,24 @@ class Landed(NamedTuple):
 
 _OF_CHAIN = attempts.c.chain_id == bindparam("chain_id")
 _OF_SENDER = (_OF_CHAIN, attempts.c.sender == bindparam("sender"))
-_INSERT = insert(attempts)
-_UPDATE = update(attempts).where(attempts.c.tx_hash == bindparam("hash"))
+_INSERT = Prepared(insert(attempts))
+_UPDATE = Prepared(update(attempts).where(attempts.c.tx_hash == bindparam("hash")))
 _LAST_NONCE = select(func.max(attempts.c.nonce)).where(*_OF_SENDER).scalar_subquery()
 _NOTICED = select(senders.c.next_nonce).filter_by(chain_id=bindparam("chain_id"), sender=bindparam("sender"))
-_NONCES = select(_LAST_NONCE, _NOTICED.scalar_subquery())
+_NONCES = Prepared(select(_LAST_NONCE, _NOTICED.scalar_subquery()))
 _USAGE = select(attempts.c.sender, attempts.c.nonce, attempts.c.status, attempts.c.block, attempts.c.usage)
-_IN_FLIGHT = union_all(
-    _USAGE.where(_OF_CHAIN, attempts.c.status == Status.PENDING.value),
-    _USAGE.where(_OF_CHAIN, attempts.c.status == Status.REFUSED.value),
-    _USAGE.where(_OF_CHAIN, attempts.c.status == Status.TAKEN.value, attempts.c.block > bindparam("block")),
-    _USAGE.where(_OF_CHAIN, attempts.c.status == Status.LANDED.value, attempts.c.block > bindparam("block")),
+_IN_FLIGHT = Prepared(
+    union_all(
+        _USAGE.where(_OF_CHAIN, attempts.c.status == Status.PENDING.value),
+        _USAGE.where(_OF_CHAIN, attempts.c.status == Status.REFUSED.value),
+        _USAGE.where(_OF_CHAIN, attempts.c.status == Status.TAKEN.value, attempts.c.block > bindparam("block")),
+        _USAGE.where(_OF_CHAIN, attempts.c.status == Status.LANDED.value, attempts.c.block > bindparam("block")),
+    )
 )
-_LAST_BLOCK = select(func.max(attempts.c.block)).where(_OF_CHAIN, attempts.c.status == Status.LANDED.value)
+_LAST_BLOCK = Prepared(select(func.max(attempts.c.block)).where(_OF_CHAIN, attempts.c.status == Status.LANDED.value))
 _BETWEEN = (*_OF_SENDER, attempts.c.nonce.between(bindparam("first"), bindparam("last")))
 _SLOTS = select(attempts).where(*_BETWEEN, attempts.c.status != Status.CLOSED.value)
-_STATES = _SLOTS.with_only_columns(attempts.c.tx_hash, attempts.c.nonce, attempts.c.status)
+_STATES = Prepared(_SLOTS.with_only_columns(attempts.c.tx_hash, attempts.c.nonce, attempts.c.status))
 _NEXT_ORDINAL = select(func.coalesce(func.max(attempts.c.ordinal) + 1, 0)).where(*_BETWEEN)
 _WITH_STATUS = attempts.c.status.in_(bindparam("statuses", expanding=True))
 # Concatenation keeps the planner on the index by status: the one by sender would walk the whole history.
@@ -117,8 +120,7 @@ def add(connection: Connection, lane: Sender, new: Sequence[Attempt]) -> None:
         }
         for attempt in new
     ]
-    if rows:
-        connection.execute(_INSERT, rows)
+    _INSERT.write(connection, rows)
 
 
 def with_status(slot: Slot, status: Status, block: int | None = None, block_hash: str | None = None) -> Slot:
@@ -128,8 +130,7 @@ def with_status(slot: Slot, status: Status, block: int | None = None, block_hash
 
 
 def save(connection: Connection, changed: Iterable[Attempt]) -> None:
-    if rows := [{"hash": attempt.signed.tx_hash, **_standing(attempt)} for attempt in changed]:
-        connection.execute(_UPDATE, rows)
+    _UPDATE.write(connection, [{"hash": attempt.signed.tx_hash, **_standing(attempt)} for attempt in changed])
 
 
 def unmined(connection: Connection, lane: Sender) -> list[Slot]:
@@ -152,8 +153,8 @@ def unchanged(connection: Connection, lane: Sender, seen: Sequence[Slot]) -> set
     """The nonces of those slots that no other task or process has touched since they were read."""
     nonces = [slot[0].nonce for slot in seen]
     stored: dict[int, dict[str, str]] = {}
-    for row in connection.execute(_STATES, {**lane._asdict(), "first": min(nonces), "last": max(nonces)}):
-        stored.setdefault(row.nonce, {})[row.tx_hash] = row.status
+    for tx_hash, nonce, status in _STATES.rows(connection, **lane._asdict(), first=min(nonces), last=max(nonces)):
+        stored.setdefault(nonce, {})[tx_hash] = status
     return {
         slot[0].nonce
         for slot in seen
@@ -163,7 +164,7 @@ def unchanged(connection: Connection, lane: Sender, seen: Sequence[Slot]) -> set
 
 def in_flight(connection: Connection, chain_id: str, after_block: int) -> list[InFlight]:
     """Every sender's attempts that a simulation at `after_block` did not see."""
-    return [InFlight(*row) for row in connection.execute(_IN_FLIGHT, {"chain_id": chain_id, "block": after_block})]
+    return [InFlight(*row) for row in _IN_FLIGHT.rows(connection, chain_id=chain_id, block=after_block)]
 
 
 def landed(connection: Connection, chain_id: str) -> list[Landed]:
@@ -182,18 +183,22 @@ def close(connection: Connection, lane: Sender, nonces: Sequence[int]) -> list[s
 
 def last_block(connection: Connection, chain_id: str) -> int:
     """The newest block that a receipt is known from, among those that are not yet final."""
-    return connection.execute(_LAST_BLOCK, {"chain_id": chain_id}).scalar() or 0
+    return _LAST_BLOCK.rows(connection, chain_id=chain_id)[0][0] or 0
 
 
 def next_nonces(connection: Connection, lane: Sender) -> tuple[int, int]:
     """After the last one signed here, and after the last one that is known to have been used from outside."""
-    last, noticed = connection.execute(_NONCES, lane._asdict()).one()
+    ((last, noticed),) = _NONCES.rows(connection, **lane._asdict())
     return 0 if last is None else last + 1, noticed or 0
 
 
 def notice_nonce(connection: Connection, lane: Sender, next_nonce: int) -> None:
     connection.execute(delete(senders).filter_by(**lane._asdict()))
     connection.execute(insert(senders), {**lane._asdict(), "next_nonce": next_nonce})
+
+
+def forget_noticed(connection: Connection, chain_id: str) -> None:
+    connection.execute(delete(senders).filter_by(chain_id=chain_id))
 
 
 def unmined_senders(connection: Connection, chain_id: str) -> list[str]:

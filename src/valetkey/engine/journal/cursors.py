@@ -4,10 +4,13 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
+from valetkey.engine.journal.prepared import Prepared
 from valetkey.engine.journal.schema import cursors
 
-_GET = select(cursors.c.final_through, cursors.c.read_through, cursors.c.needed_through).where(
-    cursors.c.network == bindparam("network")
+_GET = Prepared(
+    select(cursors.c.final_through, cursors.c.read_through, cursors.c.needed_through).where(
+        cursors.c.network == bindparam("network")
+    )
 )
 
 
@@ -24,7 +27,7 @@ class Cursor(NamedTuple):
 
 
 def get(connection: Connection, network: str) -> Cursor:
-    return Cursor(*connection.execute(_GET, {"network": network}).first() or ())
+    return Cursor(*next(iter(_GET.rows(connection, network=network)), ()))
 
 
 def put(connection: Connection, network: str, cursor: Cursor) -> None:

@@ -1,12 +1,14 @@
 """One writer at a time, across threads and processes, and every commit on the disk."""
 
 import asyncio
+import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar, cast
 
 from sqlalchemy import URL, Connection, create_engine, inspect
 from sqlalchemy.exc import DBAPIError
@@ -16,6 +18,7 @@ from valetkey.core.errors import Code, ValetkeyError
 from valetkey.engine.journal.schema import REVISION
 
 LOCK_WAIT_SECONDS = 30
+_QUICK_COMMIT_SECONDS = 0.003
 T = TypeVar("T")
 P = ParamSpec("P")
 
@@ -27,14 +30,19 @@ class Database:
             URL.create("sqlite", database=str(path)),
             poolclass=NullPool,
             isolation_level="AUTOCOMMIT",
+            paramstyle="named",
             hide_parameters=True,
             connect_args={"timeout": LOCK_WAIT_SECONDS, "check_same_thread": False},
         )
+        self.url = self._engine.url.render_as_string(hide_password=False)
+        """For DBOS, which keeps its tables in the same database. Never for showing."""
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="valetkey-journal")
         self._reading, self._writing = threading.RLock(), threading.Lock()
         with self._errors():
             self._reader, self._writer = self._engine.connect(), self._engine.connect()
             self._writer.exec_driver_sql("PRAGMA synchronous=FULL")
+        self._driver = cast(sqlite3.Connection, self._writer.connection.dbapi_connection)
+        self._queued, self._commit_seconds, self._wait_seconds = 0, 0.0, LOCK_WAIT_SECONDS
         try:
             if self.read(_revision) != REVISION:
                 self._migrate()
@@ -48,19 +56,44 @@ class Database:
             return work(self._reader, *args, **kwargs)
 
     async def write(self, work: Callable[[Connection], T]) -> T:
-        """Off the event loop, since it waits for the disk and for other processes."""
-        return await asyncio.get_running_loop().run_in_executor(self._thread, self.write_now, work)
+        """Leaves the event loop only if it would wait for another writer or a slow disk: a thread costs more."""
+        if not self._queued and self._commit_seconds < _QUICK_COMMIT_SECONDS:
+            with self._writing, self._errors():
+                if self._begin(wait_seconds=0):
+                    return self._finish(work)
+        self._queued += 1
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._thread, self.write_now, work)
+        finally:
+            self._queued -= 1
 
     def write_now(self, work: Callable[[Connection], T]) -> T:
         with self._writing, self._errors():
-            self._writer.exec_driver_sql("BEGIN IMMEDIATE")
-            try:
-                result = work(self._writer)
-                self._writer.exec_driver_sql("COMMIT")
-            except BaseException:
-                self._writer.connection.rollback()
+            self._begin(LOCK_WAIT_SECONDS)
+            return self._finish(work)
+
+    def _begin(self, wait_seconds: int) -> bool:
+        if wait_seconds != self._wait_seconds:
+            self._driver.execute(f"PRAGMA busy_timeout={wait_seconds * 1000}").close()
+            self._wait_seconds = wait_seconds
+        try:
+            self._driver.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError:
+            if wait_seconds:
                 raise
-            return result
+            return False
+        return True
+
+    def _finish(self, work: Callable[[Connection], T]) -> T:
+        try:
+            result = work(self._writer)
+            started = time.perf_counter()
+            self._driver.commit()
+        except BaseException:
+            self._driver.rollback()
+            raise
+        self._commit_seconds += (time.perf_counter() - started - self._commit_seconds) / 16
+        return result
 
     def close(self) -> None:
         self._thread.shutdown()
@@ -92,10 +125,9 @@ class Database:
     def _errors(self) -> Iterator[None]:
         try:
             yield
-        except DBAPIError as error:
-            raise ValetkeyError(
-                Code.STORAGE_ERROR, f"The journal {self._path} cannot be used: {error.orig}."
-            ) from error
+        except (DBAPIError, sqlite3.Error) as error:
+            cause = getattr(error, "orig", error)
+            raise ValetkeyError(Code.STORAGE_ERROR, f"The journal {self._path} cannot be used: {cause}.") from error
 
 
 def _revision(connection: Connection) -> str | None:

@@ -5,14 +5,15 @@ from collections.abc import Collection
 from sqlalchemy import Connection, bindparam, insert, select
 
 from valetkey.core.addresses import silhouette
+from valetkey.engine.journal.prepared import Prepared
 from valetkey.engine.journal.schema import payees
 
-_ALIKE = select(payees.c.address).where(payees.c.silhouette == bindparam("silhouette"))
+_ALIKE = Prepared(select(payees.c.address).where(payees.c.silhouette == bindparam("silhouette")))
 
 
 def alike(connection: Connection, address: str) -> list[str]:
     """With `address` itself among them, if it has been paid."""
-    return list(connection.execute(_ALIKE, {"silhouette": silhouette(address)}).scalars())
+    return [found for (found,) in _ALIKE.rows(connection, silhouette=silhouette(address))]
 
 
 def add(connection: Connection, addresses: Collection[str]) -> None:

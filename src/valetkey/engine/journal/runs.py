@@ -7,26 +7,29 @@ from typing import Any
 from sqlalchemy import Connection, Row, bindparam, delete, false, insert, select, tuple_, union_all, update
 
 from valetkey.core.runs import Run, State
+from valetkey.engine.journal.prepared import Prepared
 from valetkey.engine.journal.schema import claims, runs
 
 _CHUNK = 500
 _DOCUMENT = (runs.c.document, runs.c.final)
 _LIVE_FIELDS = {"final", "repeat", "notice"}
 
-_INSERT = insert(runs)
-_UPDATE = update(runs).where(runs.c.run_id == bindparam("id"))
-_BY_ID = select(*_DOCUMENT).where(runs.c.run_id == bindparam("id"))
+_INSERT = Prepared(insert(runs))
+_UPDATE = Prepared(update(runs).where(runs.c.run_id == bindparam("id")))
+_BY_ID = Prepared(select(*_DOCUMENT).where(runs.c.run_id == bindparam("id")))
 _BY_IDS = select(*_DOCUMENT).where(runs.c.run_id.in_(bindparam("ids", expanding=True)))
 _CLAIMED = select(claims.c.payment_id, claims.c.run_id)
-_BY_CLAIM = _CLAIMED.where(claims.c.payment_id == bindparam("id"))
+_BY_CLAIM = Prepared(_CLAIMED.where(claims.c.payment_id == bindparam("id")))
 _BY_CLAIMS = _CLAIMED.where(claims.c.payment_id.in_(bindparam("ids", expanding=True)))
-_INSERT_CLAIM = insert(claims)
-_DELETE_CLAIM = delete(claims).where(claims.c.payment_id == bindparam("id"))
+_INSERT_CLAIM = Prepared(insert(claims))
+_DELETE_CLAIM = Prepared(delete(claims).where(claims.c.payment_id == bindparam("id")))
 _SAME = select(*_DOCUMENT).where(runs.c.fingerprint == bindparam("fingerprint"))
-_UNANSWERED = union_all(
-    _SAME.where(runs.c.answered == false()),
-    _SAME.where(runs.c.state == State.EXECUTING.value, runs.c.waiting == false(), runs.c.answered),
-    _SAME.where(runs.c.state == State.FAILED.value, runs.c.waiting, runs.c.answered),
+_UNANSWERED = Prepared(
+    union_all(
+        _SAME.where(runs.c.answered == false()),
+        _SAME.where(runs.c.state == State.EXECUTING.value, runs.c.waiting == false(), runs.c.answered),
+        _SAME.where(runs.c.state == State.FAILED.value, runs.c.waiting, runs.c.answered),
+    )
 )
 
 
@@ -54,23 +57,19 @@ def add(connection: Connection, new: Sequence[Run], answered: bool = False, seen
         }
         for run in new
     ]
-    if rows:
-        connection.execute(_INSERT, rows)
+    _INSERT.write(connection, rows)
 
 
 def save(connection: Connection, changed: Iterable[Run], **columns: Any) -> None:
-    if rows := [{"id": run.run_id, **_columns(run), **columns} for run in changed]:
-        connection.execute(_UPDATE, rows)
+    _UPDATE.write(connection, [{"id": run.run_id, **_columns(run), **columns} for run in changed])
 
 
 def mark(connection: Connection, run_ids: Iterable[str], **columns: Any) -> None:
-    if rows := [{"id": run_id, **columns} for run_id in run_ids]:
-        connection.execute(_UPDATE, rows)
+    _UPDATE.write(connection, [{"id": run_id, **columns} for run_id in run_ids])
 
 
 def get(connection: Connection, run_id: str) -> Run | None:
-    row = connection.execute(_BY_ID, {"id": run_id}).first()
-    return _run(row) if row else None
+    return next(map(_run, _BY_ID.rows(connection, id=run_id)), None)
 
 
 def get_many(connection: Connection, run_ids: Iterable[str]) -> dict[str, Run]:
@@ -90,10 +89,8 @@ def claimed(connection: Connection, payment_ids: Sequence[str]) -> dict[str, str
 
 
 def claim(connection: Connection, new: dict[str, str], taken_over: Iterable[str] = ()) -> None:
-    if old := [{"id": payment_id} for payment_id in taken_over]:
-        connection.execute(_DELETE_CLAIM, old)
-    if new:
-        connection.execute(_INSERT_CLAIM, [{"payment_id": key, "run_id": run_id} for key, run_id in new.items()])
+    _DELETE_CLAIM.write(connection, [{"id": payment_id} for payment_id in taken_over])
+    _INSERT_CLAIM.write(connection, [{"payment_id": key, "run_id": run_id} for key, run_id in new.items()])
 
 
 def claim_free(connection: Connection, payment_ids: Sequence[str], run_id: str) -> None:
@@ -103,7 +100,7 @@ def claim_free(connection: Connection, payment_ids: Sequence[str], run_id: str) 
 
 def unanswered(connection: Connection, fingerprint: str) -> list[Run]:
     """Runs that asked for the same and are open, waiting, or unknown to their caller. Oldest first."""
-    found = map(_run, connection.execute(_UNANSWERED, {"fingerprint": fingerprint}))
+    found = map(_run, _UNANSWERED.rows(connection, fingerprint=fingerprint))
     return sorted(found, key=lambda run: run.created_at)
 
 
@@ -156,10 +153,10 @@ def forget(connection: Connection, run_ids: set[str]) -> None:
         connection.execute(delete(runs).where(runs.c.run_id.in_(run_ids)))
 
 
-def _select_each(connection: Connection, one: Any, many: Any, ids: Sequence[str]) -> Iterator[Row[Any]]:
+def _select_each(connection: Connection, one: Prepared | None, many: Any, ids: Sequence[str]) -> Iterator[Row[Any]]:
     # A statement with a list in it is compiled anew each time, which a single payment need not wait for.
     if len(ids) == 1 and one is not None:
-        yield from connection.execute(one, {"id": ids[0]}).all()
+        yield from one.rows(connection, id=ids[0])
         return
     for start in range(0, len(ids), _CHUNK):
         yield from connection.execute(many, {"ids": ids[start : start + _CHUNK]}).all()
@@ -175,6 +172,7 @@ def _columns(run: Run) -> dict[str, Any]:
 
 
 def _run(row: Any) -> Run:
-    run = Run.model_validate_json(row.document)
-    run.final = row.final
+    document, final = row
+    run = Run.model_validate_json(document)
+    run.final = bool(final)
     return run

@@ -12,10 +12,12 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    text,
 )
 
 REVISION = "0001"
 metadata = MetaData()
+_WAS_SEEN = text("seen_in_block IS NOT NULL")
 
 settings = Table(
     "settings",
@@ -44,7 +46,7 @@ runs = Table(
     Index("runs_by_time", "created_at"),
     Index("runs_by_state", "state", "waiting", "fingerprint"),
     Index("runs_by_fingerprint", "fingerprint", "answered"),
-    Index("runs_by_block", "seen_in_block"),
+    Index("runs_by_block", "seen_in_block", sqlite_where=_WAS_SEEN, postgresql_where=_WAS_SEEN),
 )
 
 # Each payment id that may be paid only once, with the run that has it.
@@ -53,6 +55,7 @@ claims = Table(
     metadata,
     Column("payment_id", Text, primary_key=True),
     Column("run_id", Text, nullable=False),
+    sqlite_with_rowid=False,
 )
 
 # A transaction is (chain id, sender, nonce). Each row is one signed attempt at it, and at most one of them can land.
@@ -103,6 +106,29 @@ payees = Table(
     metadata,
     Column("silhouette", Text, primary_key=True),
     Column("address", Text, primary_key=True),
+)
+
+schedules = Table(
+    "schedules",
+    metadata,
+    Column("schedule_id", Text, primary_key=True),
+    Column("network", Text, nullable=False),
+    Column("key", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    # When a worker should look at it next. Empty unless it is active.
+    Column("due_at", BigInteger),
+    Column("document", Text, nullable=False),
+    Index("schedules_by_due_time", "due_at"),
+)
+
+# Each key's chat, oldest first.
+chat_entries = Table(
+    "chat_entries",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("key", Text, nullable=False),
+    Column("document", Text, nullable=False),
+    Index("chat_by_key", "key", "id"),
 )
 
 policy_state = Table(

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from sqlalchemy import Connection, select, update
 
 from valetkey.core.settings import Settings
+from valetkey.engine.journal.prepared import Prepared
 from valetkey.engine.journal.schema import settings
 
-_REVISION = select(settings.c.revision)
+_REVISION = Prepared(select(settings.c.revision))
 _DOCUMENT = select(settings.c.revision, settings.c.document)
 
 
@@ -18,7 +19,7 @@ class SettingsStore:
     def load(self, connection: Connection) -> Settings:
         """The same object for as long as nothing has changed."""
         cached = self._cached
-        if cached is None or cached[0] != connection.execute(_REVISION).scalar_one():
+        if cached is None or cached[0] != _REVISION.rows(connection)[0][0]:
             revision, document = connection.execute(_DOCUMENT).one()
             cached = self._cached = revision, Settings.model_validate_json(document)
         return cached[1]

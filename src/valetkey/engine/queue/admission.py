@@ -33,6 +33,7 @@ class Held(Enum):
 
 @dataclass(frozen=True)
 class Admitted:
+    run: Run
     attempt: Attempt
     alone: bool
     """Nothing else from its sender is in flight."""
@@ -94,7 +95,7 @@ class _Group:
         self._settings = link.home.settings_store.load(connection)
         self._next: int | None = None
         self._is_behind: bool | None = None
-        self._is_held = False
+        self._is_held = self._awaits_logs = False
         self._used: Counter[str] = Counter()
         self._refused: list[int] = []
         self._unmined: set[int] = set()
@@ -109,7 +110,8 @@ class _Group:
         if simulation and (self._next is None or simulation.nonces.mined > self._next):
             self._next = next_nonce(self._connection, self._link, self._lane, simulation.nonces, simulation.block)
             self._is_behind = None
-        if draft.claims and self._behind():
+        if self._awaits_logs or (draft.claims and self._behind()):
+            self._awaits_logs = True
             return Held.BEHIND
         if refusal := paused(self._settings, self._link.name, draft.job.identity.name) or draft.refusal:
             self._take_over(draft, found)
@@ -179,7 +181,7 @@ class _Group:
         self._next = max(self._next, attempt.nonce + 1)
         self._unmined.add(attempt.nonce)
         self._used.update(draft.usage)
-        return Admitted(attempt, alone)
+        return Admitted(draft.run, attempt, alone)
 
     def _take_over(self, draft: Draft, found: repeats.Match) -> Run:
         run, earlier = draft.run, found.retries
@@ -199,7 +201,7 @@ class _Group:
     def _store(self, draft: Draft, found: repeats.Match) -> None:
         run = draft.run
         if found.retries:
-            runs.save(self._connection, [run], answered=False)
+            runs.save(self._connection, [run], answered=False, key=run.key, fingerprint=run.fingerprint)
         else:
             runs.add(self._connection, [run])
         runs.claim(self._connection, dict.fromkeys(draft.claims, run.run_id), found.held)

@@ -101,6 +101,6 @@ class Lane:
                 outcome.set_result(verdict)
         signed = [verdict for verdict in verdicts if isinstance(verdict, Admitted)]
         if len(signed) == 1 and signed[0].alone:
-            self._link.spawn(self.tracker.send_alone(signed[0].attempt))
+            self._link.spawn(self.tracker.send_alone(signed[0].attempt, signed[0].run))
         elif signed:
             await self.tracker.send([admitted.attempt for admitted in signed])

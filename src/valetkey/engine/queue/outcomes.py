@@ -27,6 +27,8 @@ class Landing:
     slot: Slot
     attempt: Attempt
     receipt: Receipt
+    run: Run | None = None
+    """As it was just stored, where that spares reading it back."""
 
 
 async def settle(link: Link, lane: Sender, landings: Sequence[Landing]) -> list[Run]:
@@ -38,7 +40,9 @@ async def settle(link: Link, lane: Sender, landings: Sequence[Landing]) -> list[
     def write(connection: Connection) -> list[Run]:
         nonces = attempts.unchanged(connection, lane, [landing.slot for landing in landings])
         fresh = [landing for landing in landings if landing.attempt.nonce in nonces]
-        ended = runs.get_many(connection, {a.run_id for landing in fresh for a in landing.slot if a.run_id})
+        ended = {landing.run.run_id: landing.run for landing in fresh if landing.run}
+        wanted = {attempt.run_id for landing in fresh for attempt in landing.slot if attempt.run_id}
+        ended.update(runs.get_many(connection, wanted - ended.keys()))
         network = link.home.network(link.name, link.home.settings_store.load(connection))
         for landing in fresh:
             winner, receipt = landing.attempt, landing.receipt

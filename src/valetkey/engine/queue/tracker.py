@@ -7,13 +7,11 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
-from valetkey.chains.protocol import Answer, Verdict
-from valetkey.core.errors import ValetkeyError
 from valetkey.core.runs import Run
 from valetkey.engine.journal import attempts, runs
 from valetkey.engine.journal.attempts import Attempt, Sender, Slot, Status
-from valetkey.engine.link import Link, log
-from valetkey.engine.queue import outcomes, taken
+from valetkey.engine.link import Link
+from valetkey.engine.queue import finality, outcomes, taken
 from valetkey.engine.queue.outcomes import Landing
 from valetkey.engine.queue.rescue import Rescue
 
@@ -30,6 +28,7 @@ class Tracker:
         self.progress_at = 0.0
         """When this process last saw the sender's nonce move."""
         self._mined: int | None = None
+        self._reviewed_at = 0.0
         self._waiters: dict[str, dict[asyncio.Future[Run], bool]] = {}
         self._loop: asyncio.Task[None] | None = None
         self._round = asyncio.Lock()
@@ -48,16 +47,16 @@ class Tracker:
         finally:
             self.follow()
 
-    async def send_alone(self, attempt: Attempt) -> None:
+    async def send_alone(self, attempt: Attempt, run: Run) -> None:
         """The quick way: the node answers the broadcast with the receipt."""
-        self.rescue.record(attempt, Answer(Verdict.ACCEPTED))
+        self.rescue.on_its_way(attempt)
         in_case = asyncio.get_running_loop().call_later(2 * self._block_seconds, self.follow)
         is_settled = False
         try:
             answer = await self._link.chain.broadcast_and_wait(attempt.signed)
             self.rescue.record(attempt, answer)
             if answer.receipt and self._link.chain.network.confirmations == 1:
-                is_settled = await self._settle([Landing([attempt], attempt, answer.receipt)])
+                is_settled = await self._settle([Landing([attempt], attempt, answer.receipt, run)])
         finally:
             in_case.cancel()
             if not is_settled:
@@ -81,6 +80,7 @@ class Tracker:
         async with self._round:
             slots = self._link.database.read(attempts.unmined, self._lane)
             self._release(slots)
+            self.rescue.forget_all_but(slots)
             if slots:
                 await self._advance(slots)
             else:
@@ -91,11 +91,9 @@ class Tracker:
         pause = _FIRST_PAUSE
         while True:
             self._woken.clear()
-            try:
+            with self._link.trying_again():
                 if not await self.advance() and not self._woken.is_set():
                     return
-            except ValetkeyError as error:
-                log.debug("Following %s failed, and will be tried again: %s", self._lane.sender, error)
             with suppress(TimeoutError):
                 async with asyncio.timeout(pause):
                     await self._woken.wait()
@@ -127,11 +125,21 @@ class Tracker:
         if waiting := rest[len(used) :]:
             await self._give_back([slot for slot in waiting if slot[0].status is Status.TAKEN])
             await self.rescue.tend(waiting, nonces, self.progress_at)
+            if not found and waiting[0][0].nonce > nonces.mined:
+                await self._look_for_reorg()
+
+    async def _look_for_reorg(self) -> None:
+        """The chain wants a nonce that the journal takes for used."""
+        if time.time() - self._reviewed_at > self._block_seconds:
+            self._reviewed_at = time.time()
+            await finality.review(self._link, thorough=False)
 
     async def _landings(self, slots: Sequence[Slot]) -> list[Landing]:
         tries = [(slot, attempt) for slot in slots for attempt in slot]
         receipts = await asyncio.gather(*(self._link.chain.receipt(attempt.signed.tx_hash) for _, attempt in tries))
-        found = (Landing(*attempt, receipt) for attempt, receipt in zip(tries, receipts, strict=True) if receipt)
+        found = (
+            Landing(slot, attempt, receipt) for (slot, attempt), receipt in zip(tries, receipts, strict=True) if receipt
+        )
         return list({landing.attempt.nonce: landing for landing in found}.values())
 
     async def _settle(self, landings: Sequence[Landing]) -> bool:

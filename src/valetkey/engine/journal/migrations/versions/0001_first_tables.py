@@ -35,6 +35,7 @@ def upgrade() -> None:
         sa.Column("payment_id", sa.Text(), nullable=False),
         sa.Column("run_id", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("payment_id"),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "cursors",
@@ -74,10 +75,30 @@ def upgrade() -> None:
         sa.Column("document", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("run_id"),
     )
-    op.create_index("runs_by_block", "runs", ["seen_in_block"], unique=False)
+    was_seen = sa.text("seen_in_block IS NOT NULL")
+    op.create_index("runs_by_block", "runs", ["seen_in_block"], sqlite_where=was_seen, postgresql_where=was_seen)
     op.create_index("runs_by_fingerprint", "runs", ["fingerprint", "answered"], unique=False)
     op.create_index("runs_by_state", "runs", ["state", "waiting", "fingerprint"], unique=False)
     op.create_index("runs_by_time", "runs", ["created_at"], unique=False)
+    op.create_table(
+        "schedules",
+        sa.Column("schedule_id", sa.Text(), nullable=False),
+        sa.Column("network", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("due_at", sa.BigInteger(), nullable=True),
+        sa.Column("document", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("schedule_id"),
+    )
+    op.create_index("schedules_by_due_time", "schedules", ["due_at"], unique=False)
+    op.create_table(
+        "chat_entries",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("document", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("chat_by_key", "chat_entries", ["key", "id"], unique=False)
     op.create_table(
         "senders",
         sa.Column("chain_id", sa.Text(), nullable=False),
