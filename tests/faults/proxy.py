@@ -83,6 +83,7 @@ class Proxy:
         """The methods in each round trip."""
         self.injected = Counter()
         self._rules = []
+        self._hooks = asyncio.Lock()
         self._random = random.Random(seed)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="proxy", daemon=True)
@@ -159,7 +160,12 @@ class Proxy:
         fault = rule.fault if rule else self._draw()
         self.injected[fault] += 1
         if rule and rule.before:
-            await asyncio.to_thread(rule.before)
+            async with self._hooks:
+                await asyncio.to_thread(rule.before)
+        elif self._hooks.locked():
+            # A resend must not overtake the request that a hook holds back.
+            async with self._hooks:
+                await asyncio.sleep(0.01)
         if pause := self.latency + (self.delay if fault is Fault.DELAY else 0):
             await asyncio.sleep(pause)
 

@@ -1,4 +1,4 @@
-"""A JSON-RPC client that batches by itself, retries, and fails over. It never shows a URL, which may hold an API key."""
+"""A JSON-RPC client that batches by itself, retries, and fails over. It never shows a URL, which may hold a key."""
 
 import asyncio
 import json
@@ -25,7 +25,9 @@ _TRANSIENT = re.compile(
     r"|header not found|internal (server )?error|upstream|no backend",
     re.IGNORECASE,
 )
+_NO_SUCH_METHOD = -32601
 _RATE_LIMIT_CODES = (429, -32005, -32007, -32016, -32090)
+_NEVER_NULL = re.compile(r"eth_(call|estimateGas|gasPrice|blockNumber|get(Logs|Balance|Code|TransactionCount))")
 _UNKNOWN_METHOD = re.compile(
     r"method.*(not (found|supported|available|allowed)|not exist)|(unknown|unsupported).*method"
 )
@@ -42,7 +44,7 @@ class RpcError(ValetkeyError):
 
     @property
     def is_unknown_method(self) -> bool:
-        return self.rpc_code == -32601 or bool(_UNKNOWN_METHOD.search(self.reason.lower()))
+        return self.rpc_code == _NO_SUCH_METHOD or bool(_UNKNOWN_METHOD.search(self.reason.lower()))
 
 
 @dataclass(slots=True)
@@ -201,7 +203,7 @@ class Rpc:
             status, reply = await self._exchange(endpoint.url, f"[{entries}]" if is_batch else entries)
         except TimeoutError:
             return [_Unanswered(f"no answer in {TIMEOUT_SECONDS:g} s")] * len(calls)
-        except (aiohttp.ClientError, OSError):
+        except (aiohttp.ClientError, OSError, UnicodeError):
             return [_Unanswered("the connection failed")] * len(calls)
         replies = [entry for entry in (reply if isinstance(reply, list) else [reply]) if isinstance(entry, dict)]
         if status == 429:
@@ -235,16 +237,27 @@ class Rpc:
         if entry is None or (entry.get("error") is None and "result" not in entry):
             return _Unanswered("its reply is incomplete" if status == 200 else f"HTTP {status}")
         if entry.get("error") is None:
-            return entry["result"]
-        error = _error_of(entry)
+            is_void = entry["result"] is None and (_NEVER_NULL.fullmatch(call.method) or '"latest"' in call.params)
+            return _Unanswered("its reply is empty") if is_void else entry["result"]
+        error = self._without_urls(_error_of(entry))
         reason = str(error.get("message", ""))
-        for part in self._url_parts:
-            reason = reason.replace(part, "…")
         # The same codes also mean that a log query's range is too wide, which the caller can mend.
         is_range = call.method == "eth_getLogs" and not _TRANSIENT.search(reason)
         if _is_transient(error) and not is_range:
             return _Unanswered(printable(reason))
         return RpcError(call.method, error.get("code"), reason, error.get("data"))
+
+    def _without_urls(self, error: dict[str, Any]) -> dict[str, Any]:
+        def hide(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {name: hide(inner) for name, inner in value.items()}
+            if isinstance(value, list):
+                return [hide(inner) for inner in value]
+            for part in self._url_parts if isinstance(value, str) else ():
+                value = value.replace(part, "…")
+            return value
+
+        return dict(hide(error))
 
     def _require_our_chain(self, reported: Any) -> None:
         if not isinstance(reported, str) or not re.fullmatch(r"0x[0-9a-fA-F]{1,64}", reported):
@@ -274,7 +287,9 @@ def _error_of(entry: dict[str, Any]) -> dict[str, Any]:
 
 def _is_transient(error: dict[str, Any]) -> bool:
     reason = str(error.get("message", ""))
-    return "revert" not in reason and (error.get("code") in _RATE_LIMIT_CODES or bool(_TRANSIENT.search(reason)))
+    if "revert" in reason.lower() or error.get("code") == _NO_SUCH_METHOD:
+        return False
+    return error.get("code") in _RATE_LIMIT_CODES or bool(_TRANSIENT.search(reason))
 
 
 def _refuses_batch(status: int, reply: Any, replies: list[dict[str, Any]]) -> bool:

@@ -27,8 +27,8 @@ def second_claim(payment_id: str) -> str:
     return f"{OUTSIDE}/{payment_id}"
 
 
-async def check_nonces(link: Link) -> None:
-    """Notes whether the owner or one of this home's keys has sent anything that the journal does not know of."""
+async def check_nonces(link: Link) -> bool:
+    """Notes what the owner or this home's keys sent unknown to the journal. False while any of that is unmined."""
     keys = link.home.settings().entry(link.name).keys.values()
     actors = [Actor(link.chain.address, True), *(Actor(key.public_key, False) for key in keys if not key.revoked)]
     lanes = list({link.sender(actor) for actor in actors})
@@ -45,6 +45,10 @@ async def check_nonces(link: Link) -> None:
 
     if link.database.read(is_ahead):
         await link.database.write(write)
+    return all(
+        nonces.pending <= max(nonces.mined, *link.database.read(attempts.next_nonces, lane))
+        for lane, nonces in zip(lanes, found, strict=True)
+    )
 
 
 async def read_logs(link: Link, through: int = 0, since: int | None = None) -> set[str]:
@@ -57,14 +61,17 @@ async def read_logs(link: Link, through: int = 0, since: int | None = None) -> s
     # The journal knows of a later block than this node. Unless a reorg took it, another answer will have it.
     stale_tries = _STALE_TRIES
     while first <= (goal := max(last, cursor.needed_through) if stale_tries else last):
-        spends, covered = await chain.account.spends(first, goal)
+        # Some nodes refuse a range that ends beyond their head.
+        end = min(goal, head.number)
+        spends, covered = await chain.account.spends(first, end) if first <= end else ([], end)
         if covered < first:
             stale_tries -= 1
             if stale_tries < 0:
                 raise ValetkeyError(Code.NETWORK_ERROR, f"The node for {link.name} is behind.", "Try again.")
             chain.prefer_next_node()
             await asyncio.sleep(chain.network.block_seconds / 4)
-            last = max((await chain.head()).number, through)
+            head = await chain.head()
+            last = max(head.number, through)
             continue
         seen.update(spend.tx_hash for spend in spends)
         await _store_page(link, spends, first, covered, final_block, cursor.needed_through if covered >= goal else 0)
@@ -89,7 +96,10 @@ async def _store_page(link: Link, spends: list[Spend], first: int, last: int, fi
 
     def write(connection: Connection) -> None:
         known = runs.seen_between(connection, link.name, first, last)
-        runs.forget(connection, known - {run.run_id for run, _ in found})
+        if undone := known - {run.run_id for run, _ in found}:
+            runs.forget(connection, undone)
+            # They may be mined again, which must be noticed again.
+            attempts.forget_noticed(connection, link.chain_id)
         for run, ids in found:
             _store(connection, run, ids)
         cursor = cursors.get(connection, link.name)

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -70,6 +71,15 @@ class Link:
         task.add_done_callback(self._reap)
         return task
 
+    @contextmanager
+    def trying_again(self) -> Iterator[None]:
+        """One round of a background loop. Whatever a node answers, the loop goes on, and with the next node."""
+        try:
+            yield
+        except Exception as error:  # noqa: BLE001 - or open runs would be watched by nobody
+            self._log(error)
+            self.chain.prefer_next_node()
+
     async def close(self) -> None:
         while self._tasks:
             tasks = list(self._tasks)
@@ -81,6 +91,9 @@ class Link:
     def _reap(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
-            # The journal holds whatever was left undone, and the next round takes it up.
-            level = logging.DEBUG if isinstance(error, ValetkeyError) else logging.ERROR
-            log.log(level, "Background work on %s stopped", self.name, exc_info=error)
+            self._log(error)
+
+    def _log(self, error: BaseException) -> None:
+        # The journal holds whatever was left undone, and the next round takes it up.
+        level = logging.DEBUG if isinstance(error, ValetkeyError) else logging.ERROR
+        log.log(level, "Background work on %s failed", self.name, exc_info=error)

@@ -30,7 +30,7 @@ class Orchestrator:
         self.answers = Answers(link)
         self.upkeep = Upkeep(link, self.answers)
         self._refills: dict[Actor, asyncio.Task[None]] = {}
-        self._nonce_check: asyncio.Task[None] | None = None
+        self._nonce_check: asyncio.Task[bool] | None = None
         self._log_read: asyncio.Task[set[str]] | None = None
 
     async def close(self) -> None:
@@ -41,6 +41,10 @@ class Orchestrator:
 
     async def plan(self, job: Job, settings: Settings) -> Draft | Run:
         """Records nothing. Gives a run if the request repeats one. A refusal is left in the draft."""
+        if job.ability.name == "schedule":
+            from valetkey.engine.schedules import creation
+
+            return await creation.plan(self.link, job, settings)
         draft = await planner.build(self.link, job, settings)
         if draft.claims:
             await self.learn_outside_payments()
@@ -58,6 +62,10 @@ class Orchestrator:
     async def execute(self, work: Job | Draft, settings: Settings, wait: float) -> Run:
         """Gives the run as it ended, or still open after `wait` seconds."""
         job = work if isinstance(work, Job) else work.job
+        if job.ability.name == "schedule":
+            from valetkey.engine.schedules import creation
+
+            return await creation.store(self.link, work, settings)
         actor = job.identity.signer.actor
         lane = self.upkeep.lane(self.link.sender(actor))
         asked_at = time.time()
@@ -82,11 +90,13 @@ class Orchestrator:
         if self._log_read is None or self._log_read.done():
             self._log_read = self.link.spawn(history.read_logs(self.link))
         await asyncio.shield(self._log_read)
+        self._nonce_check = None
 
     async def _repeat_of(self, draft: Draft) -> Run | None:
         if draft.refusal and not draft.run.fingerprint:
             raise draft.refusal
         for is_reviewed in (False, True):
+            earlier = None
             try:
                 found = self.link.database.read(repeats.match, draft, self.answers.given)
             except ValetkeyError:
@@ -100,7 +110,7 @@ class Orchestrator:
                 if earlier is None or earlier.final or earlier.is_open or is_reviewed:
                     return earlier and repeats.as_repeat(draft, earlier)
             with suppress(ValetkeyError):
-                await self.upkeep.review()
+                await (self.read_logs() if earlier and earlier.ability == history.OUTSIDE else self.upkeep.review())
         return None
 
     async def _admit(self, lane: Lane, place: Place, draft: Draft, asked_at: float, wait: float) -> Outcome:
@@ -108,11 +118,12 @@ class Orchestrator:
         # A plan that was shown as refused stays refused: nobody has agreed to it.
         steps, entries, state, may_refill = len(run.results), len(run.audit_log), run.state, True
         while True:
+            is_clear = True
             if not is_refused:
                 # Only the simulation that counts stays in the audit log.
                 del run.results[steps:], run.audit_log[entries:]
                 run.state = state
-                await self._simulate(draft)
+                is_clear = await self._simulate(draft)
             if (simulation := draft.simulation) and not draft.refusal:
                 if simulation.refill and may_refill and draft.job.priority is not Priority.REFILL:
                     await self._refill(draft.job.identity, simulation.refill, wait)
@@ -122,7 +133,7 @@ class Orchestrator:
                     draft.refusal = no_gas(draft, simulation)
             if draft.refusal and not _is_worth_recording(draft, draft.refusal):
                 raise draft.refusal
-            outcome = await lane.submit(place, draft)
+            outcome = await lane.submit(place, draft) if is_clear or draft.refusal else Held.CROWDED
             if outcome is Held.BEHIND:
                 await self.read_logs()
             elif outcome is Held.CROWDED:
@@ -133,21 +144,22 @@ class Orchestrator:
             else:
                 return outcome
 
-    async def _simulate(self, draft: Draft) -> None:
+    async def _simulate(self, draft: Draft) -> bool:
+        """False while a transaction that the journal lacks, and that may be this payment, waits to be mined."""
         if not draft.claims or self._has_checked_nonces():
-            return await planner.simulate(self.link, draft)
-        await asyncio.gather(planner.simulate(self.link, draft), self._check_nonces())
-        return None
+            await planner.simulate(self.link, draft)
+            return True
+        return (await asyncio.gather(planner.simulate(self.link, draft), self._check_nonces()))[1]
 
     def _has_checked_nonces(self) -> bool:
         check = self._nonce_check
-        return check is not None and check.done() and not check.cancelled() and not check.exception()
+        return bool(check and check.done() and not check.cancelled() and not check.exception() and check.result())
 
-    async def _check_nonces(self) -> None:
+    async def _check_nonces(self) -> bool:
         """Once: from then on, each sender's own simulations show whether it was used from outside."""
         if self._nonce_check is None or (self._nonce_check.done() and not self._has_checked_nonces()):
             self._nonce_check = self.link.spawn(history.check_nonces(self.link))
-        await asyncio.shield(self._nonce_check)
+        return await asyncio.shield(self._nonce_check)
 
     async def _refill(self, identity: Identity, call: Invoke, wait: float) -> None:
         async def refill() -> None:

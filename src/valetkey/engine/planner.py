@@ -22,6 +22,7 @@ from valetkey.engine.journal import attempts
 from valetkey.engine.link import Link
 from valetkey.engine.objections import flag_look_alikes, objection
 from valetkey.engine.previews import preview_of
+from valetkey.models import READ_BY_MODEL, ModelReading
 
 CONSENT_LASTS = timedelta(hours=1)
 _STALE_PAUSES = (0.02, 0.1, 0.3, 1.0)
@@ -47,8 +48,14 @@ async def build(link: Link, job: Job, settings: Settings) -> Draft:
     if job.idempotency_key:
         run.payment_id = draft.key_claim = payment_id("key", job.idempotency_key)
         draft.claims.append(draft.key_claim)
+    elif earlier:
+        # So that a restored journal, where it still waits, finds the approval on chain.
+        run.payment_id = payment_id("approval", earlier.run_id)
+        draft.claims.append(run.payment_id)
     if earlier:
         run.run_id = earlier.run_id
+    if isinstance(job.intent, ModelReading):
+        sketch.warnings.append(READ_BY_MODEL)
     if job.intent:
         sketch.deadline, sketch.max_gas = job.intent.constraints.deadline, job.intent.constraints.max_gas
 

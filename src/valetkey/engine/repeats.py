@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from valetkey.core.calls import reference_id
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.row_ids import STEM_LENGTH
-from valetkey.core.runs import Run
+from valetkey.core.runs import Run, State
 from valetkey.core.text import quoted
 from valetkey.core.tokens import Amount
 from valetkey.engine.drafts import Draft
@@ -32,7 +32,8 @@ def match(connection: Connection, draft: Draft, answered: Collection[str] = ()) 
         stored = runs.get(connection, earlier.run_id)
         assert stored is not None
         if not (stored.waiting and stored.final):
-            return Match(repeats=stored)
+            holding = runs.holders(connection, draft.claims).values() if stored.paid_nothing else ()
+            return Match(repeats=next((other for other in holding if other.state is State.DONE), stored))
         found.retries = stored
     if draft.claims:
         holders = runs.holders(connection, draft.claims)

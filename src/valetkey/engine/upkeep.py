@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from contextlib import suppress
 
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.runs import Run
@@ -109,7 +108,7 @@ class Upkeep:
 
     async def _keep_sweeping(self) -> None:
         while True:
-            with suppress(ValetkeyError):
+            with self._link.trying_again():
                 self._follow_unmined()
                 await finality.review(self._link, thorough=False)
                 self._follow_unmined()

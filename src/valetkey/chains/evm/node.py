@@ -24,7 +24,7 @@ _VERDICTS = (
     (r"nonce too low|nonce is too low|oldnonce|nonce has already been used", Verdict.NONCE_USED),
     (r"nonce too high|nonce is too high|nonce ?gap|gapped|future transaction|in-flight", Verdict.NONCE_AHEAD),
     (r"underpriced|less than (the )?block base fee|fee ?too ?low|below minimum|price too low", Verdict.UNDERPRICED),
-    (r"timeout|timed out|not (processed|confirmed)|wasn't processed", Verdict.UNKNOWN),
+    (r"timeout|timed out|not (processed|confirmed)|wasn't processed|pool is full", Verdict.UNKNOWN),
 )
 
 

@@ -13,6 +13,7 @@ from valetkey.engine.journal import attempts, runs
 from valetkey.engine.journal.attempts import Landed, Sender
 from valetkey.engine.link import Link
 from valetkey.engine.queue import outcomes
+from valetkey.engine.queue.rescue import stuck_seconds
 
 _OLDEST_BLOCKS = 300
 _NEWEST_BLOCKS = 20
@@ -31,7 +32,9 @@ async def review(link: Link, thorough: bool) -> None:
     numbers = sorted({row.block for row in rows})
     asked = numbers if thorough else sorted({*numbers[:_OLDEST_BLOCKS], *numbers[-_NEWEST_BLOCKS:]})
     final_block, hashes = await asyncio.gather(link.chain.final_block(), _hashes(link, asked))
-    seen = [row for row in rows if row.block in hashes]
+    # A node that lacks a new block is more likely behind than on a shorter chain.
+    recent = time.time() - stuck_seconds(link.chain.network)
+    seen = [row for row in rows if row.block in hashes and (hashes[row.block] or row.since < recent)]
     doubted = [row for row in seen if row.block_hash is None or row.block_hash != hashes[row.block]]
     if doubted and len(asked) < len(numbers):
         return await review(link, thorough=True)

@@ -9,14 +9,20 @@ from sqlalchemy import Connection
 
 from valetkey.chains.protocol import Answer, Nonces, Unsigned, Verdict
 from valetkey.core.consent import Risk, Scope
+from valetkey.core.networks import Network
 from valetkey.core.runs import Run, now
 from valetkey.engine.journal import attempts, runs
 from valetkey.engine.journal.attempts import Attempt, Sender, Slot, Status
 from valetkey.engine.link import Link
 from valetkey.engine.queue.admission import sign
 
+LEAST_STUCK_SECONDS = 3
 _REJECTIONS = 3
 _GAPS_AT_ONCE = 16
+
+
+def stuck_seconds(network: Network) -> float:
+    return max(4 * network.block_seconds, LEAST_STUCK_SECONDS)
 
 
 @dataclass
@@ -24,20 +30,28 @@ class _Sent:
     at: float
     answer: Answer
     rejections: int = 0
+    """Since a node last accepted it."""
 
 
 class Rescue:
     def __init__(self, link: Link, lane: Sender) -> None:
         self._link, self._lane = link, lane
         self._block_seconds = link.chain.network.block_seconds
-        self.stuck_seconds = max(4 * self._block_seconds, 3)
+        self.stuck_seconds = stuck_seconds(link.chain.network)
         self._sent: dict[str, _Sent] = {}
         self._tried_at: dict[int, float] = {}
         """By nonce, when a bump or a cancel last came to nothing."""
 
+    def on_its_way(self, attempt: Attempt) -> None:
+        """Counts as accepted until the node answers."""
+        earlier = self._sent.get(attempt.signed.tx_hash)
+        rejections = earlier.rejections if earlier else 0
+        self._sent[attempt.signed.tx_hash] = _Sent(time.time(), Answer(Verdict.ACCEPTED), rejections)
+
     def record(self, attempt: Attempt, answer: Answer) -> None:
         earlier = self._sent.get(attempt.signed.tx_hash)
-        rejections = (earlier.rejections if earlier else 0) + (answer.verdict is Verdict.REJECTED)
+        rejections = earlier.rejections if earlier and answer.verdict is not Verdict.ACCEPTED else 0
+        rejections += answer.verdict is Verdict.REJECTED
         self._sent[attempt.signed.tx_hash] = _Sent(time.time(), answer, rejections)
 
     def forget(self, slots: Sequence[Slot]) -> None:
@@ -46,28 +60,37 @@ class Rescue:
             for attempt in slot:
                 self._sent.pop(attempt.signed.tx_hash, None)
 
+    def forget_all_but(self, slots: Sequence[Slot]) -> None:
+        """Another process may have settled the others."""
+        hashes, nonces = {a.signed.tx_hash for slot in slots for a in slot}, {slot[0].nonce for slot in slots}
+        self._sent = {tx_hash: sent for tx_hash, sent in self._sent.items() if tx_hash in hashes}
+        self._tried_at = {nonce: at for nonce, at in self._tried_at.items() if nonce in nonces}
+
     def last_answer(self, attempt: Attempt) -> Answer | None:
         sent = self._sent.get(attempt.signed.tx_hash)
         return sent.answer if sent else None
 
     async def broadcast(self, new: Sequence[Attempt]) -> None:
         for attempt in new:
-            self.record(attempt, Answer(Verdict.ACCEPTED))
+            self.on_its_way(attempt)
         for attempt, answer in zip(new, await self._link.chain.broadcast([a.signed for a in new]), strict=True):
             self.record(attempt, answer)
 
     async def tend(self, slots: Sequence[Slot], nonces: Nonces, progress_at: float) -> None:
         """`slots` are those whose nonces the chain has not reached, in order."""
         is_stuck = time.time() - max(progress_at, slots[0][-1].since) > self.stuck_seconds
-        if slots[0][0].nonce > nonces.mined:
-            if is_stuck:
-                await self._fill_gap(slots[0], nonces)
-            is_stuck = False
-        replacements = await asyncio.gather(*(self._replace(slot, nonces, is_stuck) for slot in slots))
+        has_gap = slots[0][0].nonce > nonces.mined
+        if has_gap and is_stuck:
+            await self._fill_gap(slots[0], nonces)
+        replacements = await asyncio.gather(*(self._replace(slot, nonces, is_stuck and not has_gap) for slot in slots))
         due = [
             new or slot[-1] for slot, new in zip(slots, replacements, strict=True) if new or self._is_due(slot, nonces)
         ]
         if due:
+            answers = filter(None, map(self.last_answer, due))
+            # The fault may be this one node's.
+            if is_stuck or any(answer.verdict is Verdict.REJECTED for answer in answers):
+                self._link.chain.prefer_next_node()
             await self.broadcast(due)
 
     async def cancel(self, slot: Slot, reason: str) -> Attempt | None:
