@@ -1,5 +1,8 @@
+import itertools
+import sys
 from decimal import Decimal
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -100,3 +103,23 @@ def test_any_text_gives_a_valid_intent_or_a_refusal(text):
     except ValetkeyError as error:
         outcome = error.code
     assert outcome in (Code.AMBIGUOUS_INTENT, Code.INVALID_INTENT) or IntentSpec.read(outcome.to_json()) == outcome
+
+
+def calls_to_read(text):
+    """A count of work that, unlike a clock, is the same on every run."""
+    calls = itertools.count()
+    sys.setprofile(lambda *_: next(calls))
+    try:
+        reading(text)
+    finally:
+        sys.setprofile(None)
+    return next(calls)
+
+
+@pytest.mark.parametrize(
+    "piece",
+    ["1 ", "张", "一", '"', "bob, ", "the ", "max ", "take, ", "for the ", "monday, ", "ref 1 ", "eth ", "and 1 to b "],
+)
+def test_work_grows_no_faster_than_the_text(piece):
+    short, long = (calls_to_read("send 5 usdc to bob " + piece * (size // len(piece))) for size in (1000, 4000))
+    assert long < 4.5 * short

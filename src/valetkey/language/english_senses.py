@@ -4,6 +4,7 @@ from valetkey.language.senses import ENDS, NOTHING, Meaning, Rule, Setting
 from valetkey.language.words import END, Kind
 
 _EXITS = ("withdraw", "unstake", "take")
+_SKIPPED = (Kind.FILLER, Kind.THE, Kind.BREAK)
 _WISHES = ("like", "want", "need", "get", "have")
 _SPENDERS = (Kind.PROTOCOL, Kind.ADDRESS, Kind.NAME, Kind.WORD, Kind.HOLDER)
 _BEFORE_AN_ALLOWANCE = (Kind.A, Kind.THE, Kind.ALL, Kind.ASSET, Kind.PROTOCOL, Kind.OF)
@@ -224,7 +225,22 @@ def _drop(at: Setting) -> Meaning:
     return (Kind.VERB, "move") if at.ahead[0].kind == Kind.NUMBER else None
 
 
+def _want_in_trade(at: Setting) -> Meaning:
+    """ "I'd like 1 ETH in exchange for USDC"."""
+    shape = [word.value if word.kind == Kind.MARKER else word.kind for word in at.ahead if word.kind not in _SKIPPED]
+    is_trade = shape[:2] == [Kind.NUMBER, Kind.ASSET] and shape[2:4] in (["for", Kind.ASSET], ["with", Kind.ASSET])
+    return (Kind.VERB, "get") if is_trade and not at.verbs else None
+
+
+def _wait(at: Setting) -> Meaning:
+    """ "wait 10 minutes, then"."""
+    is_delay = [word.kind for word in at.ahead[:3]] == [Kind.NUMBER, Kind.UNIT, Kind.BREAK]
+    return (Kind.MARKER, "in") if is_delay and not at.verbs else None
+
+
 RULES: list[tuple[Rule, str]] = [
+    (_want_in_trade, "i want|i need|i'd like|i would like"),
+    (_wait, "wait"),
     (_some, "some|enough|more|as much|一些|些|点"),
     (_but, "but|但|但是|keep|keeping|make sure|ensure|allow|allowing|accept|accepting|tolerate|tolerating|set|允许"),
     (_every, "every|any|each"),

@@ -135,15 +135,16 @@ def read_split(clause: Clause) -> list[Fields]:
 
 def _share_out_notes(clause: Clause, sends: list[Fields]) -> None:
     """A note right after a payment is that payment's. One that is alone, before or after them all, is everyone's."""
-    seen, own = 0, []
+    seen, own = 0, set()
+    counts = {kind: len(clause.find(kind)) for kind in _NOTES}
     for at, phrase in enumerate(clause.phrases):
         if phrase.kind in _LETTERS:
             seen += 1
         elif phrase.kind in _NOTES:
             stands_apart = seen == 0 or (seen == 2 * len(sends) and clause.phrases[at - 1].kind == Kind.BREAK)
-            if not stands_apart or len(clause.find(phrase.kind)) > 1:
+            if not stands_apart or counts[phrase.kind] > 1:
                 send = sends[max(seen - 1, 0) // 2]
                 if send.setdefault(_NOTES[phrase.kind], phrase.value) != phrase.value:
                     raise unaccounted(phrase)
-                own.append(at)
+                own.add(at)
     clause.phrases = [phrase for at, phrase in enumerate(clause.phrases) if at not in own]

@@ -149,6 +149,8 @@ class _Reader:
             case Kind.OF:
                 if before.kind in (*_TAKES_OF, Kind.PURPOSE) or before.value == "give":
                     return True
+                if before.kind in _PARTIES and following.kind == Kind.NUMBER and word.value == "of":
+                    return True  # "a payment to bob of 5 USDC"
                 return following.kind in _FOLLOWS_OF or (following.kind == Kind.PURPOSE and word.value == "的")
             case Kind.HOLDER | Kind.RELATION if following.kind in (*_PARTIES, Kind.IS, Kind.HOLDER, Kind.PROTOCOL):
                 return True

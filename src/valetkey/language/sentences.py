@@ -66,24 +66,23 @@ def _clauses(phrases: list[Phrase]) -> list[list[Phrase]]:
     clauses: list[list[Phrase]] = []
     start, last_break = 0, None
     verb: Phrase | None = None
-    has_substance = False
+    things = things_before_break = 0
     for at, phrase in enumerate(phrases):
         if phrase.kind == Kind.BREAK:
-            last_break = at if verb and has_substance else None
+            last_break, things_before_break = at if verb and things else None, things
         elif phrase.kind == Kind.VERB:
-            if verb and last_break is not None and not _completes(verb, phrases[start:last_break], phrase):
+            if verb and last_break is not None and not (things_before_break == 1 and _completes(verb, phrase)):
                 clauses.append(phrases[start:last_break])
-                start, has_substance = last_break + 1, at > last_break + 1
+                start, things = last_break + 1, things - things_before_break
             verb, last_break = phrase, None
         elif phrase.kind in _SUBSTANCE:
-            has_substance = True
+            things += 1
     return [*clauses, phrases[start:]]
 
 
-def _completes(verb: Phrase, clause: list[Phrase], next_verb: Phrase) -> bool:
+def _completes(verb: Phrase, next_verb: Phrase) -> bool:
     """Whether the next verb ends the same action, as in "take 100 USDC and buy ETH" or "卖掉1 ETH，换成USDC"."""
-    is_open = verb.value == "take" or (verb.value in ("sell", "spend") and next_verb.value in ("swap", "buy", "get"))
-    return is_open and sum(phrase.kind in _SUBSTANCE for phrase in clause) == 1
+    return verb.value == "take" or (verb.value in ("sell", "spend") and next_verb.value in ("swap", "buy", "get"))
 
 
 def _lend_token(steps: list[Fields]) -> None:
