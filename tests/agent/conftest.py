@@ -2,6 +2,8 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.agent.scripted import ScriptedModel
+from valetkey.agent.chat import Chat
 from valetkey.testing import start_sandbox
 from valetkey.wallet import AsyncWallet
 
@@ -37,3 +39,20 @@ async def as_key(chain):
 @pytest.fixture
 def wallet(as_key):
     return as_key()
+
+
+@pytest.fixture
+async def chat(wallet):
+    return await Chat.open(wallet)
+
+
+@pytest.fixture
+def model(chain):
+    """Set up as the home's model for one test."""
+    with ScriptedModel() as scripted:
+        settings = {"model": "openai:scripted", "model_url": scripted.url, "model_api_key": "sk-scripted-api-key"}
+        for name, value in settings.items():
+            chain.owner.set_config(name, value)
+        yield scripted
+        for name in settings:
+            chain.owner.set_config(name, "")

@@ -1,5 +1,6 @@
 """The settings that `valetkey config` changes."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -28,6 +29,26 @@ def _percent(text: str) -> str:
     return number
 
 
+MODEL_PROVIDERS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
+
+
+def _model(text: str) -> str:
+    provider, _, name = (part.strip() for part in text.partition(":"))
+    if provider.lower() not in MODEL_PROVIDERS or not name:
+        raise ValetkeyError(
+            Code.INVALID_INPUT,
+            'A model is named like "openai:NAME" or "anthropic:NAME".',
+            'For an OpenAI-compatible server, use "openai:NAME" and set model_url.',
+        )
+    return f"{provider.lower()}:{name}"
+
+
+def _model_url(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#]+\S*", text.strip(), re.IGNORECASE):
+        raise ValetkeyError(Code.INVALID_INPUT, "The model's URL is not an http:// or https:// URL.")
+    return text.strip()
+
+
 OPTIONS = {
     "wait": Option(
         "How long to wait for a receipt before the outcome is reported as open.",
@@ -36,8 +57,8 @@ OPTIONS = {
     ),
     "slippage": Option("How much worse than its quote a swap may turn out, in percent.", "0.5", _percent),
     "max_price_impact": Option("How far a swap may move the price, in percent.", "3", _percent),
-    "model": Option('The model, as "provider:name".', variable="VALETKEY_MODEL"),
-    "model_url": Option("The base URL of the model's server, where it is not the provider's own.", secret=True),
+    "model": Option('The model, as "provider:name".', parse=_model, variable="VALETKEY_MODEL"),
+    "model_url": Option("The base URL of the model's server, if not the provider's.", parse=_model_url, secret=True),
     "model_api_key": Option("The API key for the model.", variable="VALETKEY_MODEL_API_KEY", secret=True),
 }
 

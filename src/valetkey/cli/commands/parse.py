@@ -1,9 +1,11 @@
 """`valetkey parse`."""
 
+import os
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
+from valetkey.cli.layout import warnings
 from valetkey.cli.options import TemplateFile
 from valetkey.cli.output import answer
 from valetkey.cli.views import intent_view
@@ -17,9 +19,14 @@ def parse(
     text: Annotated[str, Argument(metavar="TEXT", description='Like "send 2 USDC to alice".')],
     template_file: TemplateFile = None,
 ) -> None:
-    """Show the intent in a request. It asks no chain and no model, and sends nothing."""
+    """Show the intent in a request. It sends nothing, and asks a model only if one is set and the parser is lost."""
+    from valetkey.models import READ_BY_MODEL, ModelReading
+
     intent = understand(text, template_file)
-    answer({"intent_spec": intent}, intent_view(intent))
+    by_model = isinstance(intent, ModelReading)
+    answer(
+        {"intent_spec": intent, "read_by_model": by_model}, intent_view(intent) + warnings([READ_BY_MODEL] * by_model)
+    )
 
 
 def understand(text: str, template_file: str | None) -> "IntentSpec":
@@ -34,7 +41,7 @@ def understand(text: str, template_file: str | None) -> "IntentSpec":
             raise
         from valetkey.engine.home import home_folder
 
-        if not (home_folder() / "journal.sqlite").exists():
+        if not (home_folder().exists() or os.environ.get("VALETKEY_MODEL")):
             raise
     from valetkey import Wallet
 
