@@ -91,6 +91,14 @@ def test_a_changed_file_with_no_name_stops_and_can_go_on_as_a_correction(sandbox
     assert held(sandbox) == ("6", "2")
 
 
+def test_a_correction_keeps_the_duplicates_of_a_payout_that_had_no_name(sandbox, sheet):
+    bot, twice = sandbox.grant(), ["alice,5,USDC", "alice,7,USDC"]
+    name = bot.pay(sheet(*twice)).batch
+    assert bot.pay(sheet("bob,1,USDC", *twice), batch=name).counts == {"paid": 1, "already_paid": 2}
+    assert "unclear which" in refusal(bot, sheet("alice,3,USDC", *twice), batch=name).message
+    assert held(sandbox) == ("12", "1")
+
+
 def test_a_reference_is_shared_with_single_payments(sandbox, sheet):
     bot, file = sandbox.grant(), sheet("alice,5,USDC,pay", "bob,2,USDC,pay")
     single = bot.execute("send 5 USDC to alice", reference="PAY")

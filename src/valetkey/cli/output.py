@@ -69,6 +69,8 @@ def unreached(unreachable: Mapping[str, Mapping[str, Any]], data: object) -> Val
 
 def stream(*parts: Iterable[str]) -> None:
     """A result that is too long to hold, as it is."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     _deliver(None, chain(*parts))
 
 

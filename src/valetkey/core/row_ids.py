@@ -26,8 +26,14 @@ def tag_of_name(batch: str) -> int:
 
 def row_id(chain_id: int, batch: str, token: str, to: str, reference: str | None, copy: int = 0) -> str:
     """`copy` counts the earlier rows of the file with the same token, recipient and reference."""
-    whom = payment_id("copy", str(chain_id), to, str(copy)) if copy else reference_id(chain_id, [to], reference or "")
+    whom = payment_id("copy", str(chain_id), to, str(copy)) if copy else single_id(chain_id, to, reference or "")
     return f"{whom[:STEM_LENGTH]}{tag_of_name(batch) ^ _token_mask(token):0{PAYMENT_ID_BYTES}x}"
+
+
+@lru_cache(maxsize=65_536)
+def single_id(chain_id: int, to: str, reference: str) -> str:
+    """Of the payment that `run --reference` would make. Each check of a row asks for it anew."""
+    return reference_id(chain_id, [to], reference)
 
 
 def tag_in(row: str, token: str) -> int:

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
-from valetkey.core.calls import reference_id
 from valetkey.core.errors import Code, ValetkeyError
-from valetkey.core.row_ids import STEM_LENGTH
+from valetkey.core.row_ids import STEM_LENGTH, single_id
 from valetkey.core.runs import Run, State
 from valetkey.core.text import quoted
 from valetkey.core.tokens import Amount
@@ -76,7 +75,7 @@ def _under_same_reference(connection: Connection, draft: Draft) -> dict[str, Run
     """For a single payment, the rows of payouts. For a row, a single payment that no payout has counted yet."""
     chain_id = draft.sketch.network.chain_id
     singles = {
-        p.payment_id: reference_id(chain_id, [p.to.address], p.reference)
+        p.payment_id: single_id(chain_id, p.to.address, p.reference)
         for p in draft.sketch.payments
         if p.reference and p.payment_id
     }

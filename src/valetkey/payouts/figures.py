@@ -49,7 +49,8 @@ def read_figure(cell: str, dot_groups: bool) -> str:
         raise _refusal(f"{quoted(cell)} is in a currency. Write the number of tokens, with no sign.")
     if (mark := _TWO_WAYS.fullmatch(figure)) and (mark[1] == "," or dot_groups):
         whole, decimal = figure.replace(mark[1], ""), parse_number(figure.replace(",", "."))
-        raise _refusal(f"Does {quoted(cell)} mean {whole} or {decimal}? Write {whole} or {figure}0.")
+        clear = decimal + "0" if dot_groups and _TWO_WAYS.fullmatch(decimal) else decimal
+        raise _refusal(f"Does {quoted(cell)} mean {whole} or {decimal}? Write {whole} or {clear}.")
     if _SPACED.fullmatch(figure):
         figure = re.sub(r"[ '’]", "", figure).replace(",", ".")
     elif _DOT_GROUPED.fullmatch(figure) or _ONE_COMMA.fullmatch(figure):

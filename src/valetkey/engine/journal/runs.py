@@ -139,6 +139,11 @@ def after(connection: Connection, last: Run | None, limit: int, network: str | N
     return [_run(row) for row in connection.execute(query)]
 
 
+def newest_first(connection: Connection, run_ids: Sequence[str]) -> list[str]:
+    query = _BY_IDS.with_only_columns(runs.c.created_at, runs.c.run_id)
+    return [run_id for _, run_id in sorted(_select_each(connection, None, query, run_ids), reverse=True)]
+
+
 def seen_between(connection: Connection, network: str, first_block: int, last_block: int) -> set[str]:
     query = select(runs.c.run_id).where(
         runs.c.seen_in_block.between(first_block, last_block), runs.c.network == network

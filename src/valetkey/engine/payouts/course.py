@@ -16,7 +16,7 @@ from valetkey.engine.payouts import earlier
 from valetkey.engine.payouts.chunks import Chunk, Chunker
 from valetkey.engine.payouts.report import Payout, PayoutRun, report
 from valetkey.engine.payouts.room import Room
-from valetkey.engine.payouts.rows import Row
+from valetkey.engine.payouts.rows import Row, refuse_unclear_duplicates
 from valetkey.payouts import Sheet, lines_named
 
 
@@ -55,10 +55,13 @@ class Course:
     async def prepare(self, wait: float) -> ValetkeyError | None:
         """Plans all that is due. Gives the reason why none of it may be sent, if there is one."""
         await self._engine.learn_outside_payments()
+        # Nonces tell only of this home's keys, and the file may have been paid from another.
+        await self._engine.read_logs()
         self._look()
         while True:
             if refusal := await self._await_earlier(wait):
                 return refusal
+            refuse_unclear_duplicates(self._rows)
             self._mind_overlap()
             due = self.due
             try:
@@ -143,10 +146,9 @@ class Course:
             chunks = await Chunker(self._engine, self._identity, self._settings, self._batch).plan(due)
             self._warnings += await room.check_chunks(chunks)
         except ValetkeyError as error:
-            worded = with_ways_on(room.run, error, self._link.home.vault.has_owner)
             if error.code is Code.POLICY_DENIED:
-                worded.hint = f"{worded.hint or ''} The owner can pay the file with --owner.".strip()
-            raise worded from None
+                error.hint = f"{error.hint or ''} With --owner, no limit applies to the file.".strip()
+            raise with_ways_on(room.run, error, self._link.home.vault.has_owner) from None
         previews = [chunk.draft.run.preview for chunk in chunks if chunk.draft.run.preview]
         self._warnings += [warning for preview in previews for warning in preview.warnings]
         self._chunks = chunks

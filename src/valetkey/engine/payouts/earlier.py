@@ -7,8 +7,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from valetkey.core.calls import reference_id
-from valetkey.core.row_ids import STEM_LENGTH, name_of_tag, tag_in
+from valetkey.core.row_ids import STEM_LENGTH, name_of_tag, single_id, tag_in
 from valetkey.core.runs import Run, State
 from valetkey.core.tokens import Amount
 from valetkey.engine.history import second_claim
@@ -46,7 +45,7 @@ def survey(connection: Connection, chain_id: int, rows: Sequence[Row]) -> Survey
     for row in rows:
         row.status, row.run_id, row.paid = "due", None, None
         claims = alike.get(_stem(row), {})
-        single = reference_id(chain_id, [row.to.address], row.reference) if claims and row.reference else ""
+        single = single_id(chain_id, row.to.address, row.reference) if claims and row.reference else ""
         if run_id := seconds.get(second_claim(row.payment_id)):
             own[run_id].append((row, row.payment_id))
         for claim, run_id in claims.items():
@@ -99,8 +98,10 @@ def _mark(run: Run, held: Sequence[tuple[Row, str]]) -> list[Row]:
 
 def _overlap(connection: Connection, others: dict[str, list[tuple[Row, str]]]) -> Overlap | None:
     overlaps: dict[int, Overlap] = {}
-    for run_id, held in others.items():
-        due = [(row, claim) for row, claim in held if row.status == "due"]
+    seen: set[int] = set()
+    # A row counts for the latest payout that has it, so years of payrolls need not be read.
+    for run_id in runs.newest_first(connection, list(others)):
+        due = [(row, claim) for row, claim in others[run_id] if row.status == "due" and row.line not in seen]
         if not due or (run := runs.get(connection, run_id)) is None or run.paid_nothing:
             continue
         amounts = _amounts(run)
@@ -115,6 +116,7 @@ def _overlap(connection: Connection, others: dict[str, list[tuple[Row, str]]]) -
             if tag not in overlaps:
                 overlaps[tag] = Overlap(str(run.params.get("batch") or name_of_tag(tag)), run.created_at)
             overlaps[tag].lines.add(row.line)
+            seen.add(row.line)
     return max(overlaps.values(), key=lambda overlap: (len(overlap.lines), overlap.at), default=None)
 
 

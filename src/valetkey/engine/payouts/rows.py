@@ -10,7 +10,7 @@ from valetkey.abilities import Reader
 from valetkey.core.calls import payment_id
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.previews import Payee
-from valetkey.core.row_ids import STEM_LENGTH, name_of_tag, row_id
+from valetkey.core.row_ids import STEM_LENGTH, name_of_tag, row_id, tag_of_name
 from valetkey.core.tokens import Amount, Token
 from valetkey.language import refuse_secrets
 from valetkey.payouts import Entry, Problem, Sheet, bad_rows, lines_named
@@ -54,7 +54,9 @@ async def check_rows(chain: Reader, sheet: Sheet, batch: str | None) -> tuple[st
                 problems.append(found)
             else:
                 rows.append(found)
-    problems += _duplicates(rows, sheet.warnings, is_named=batch is not None)
+    # A payout that was paid with no name keeps its duplicates when it is corrected under the name that it was given.
+    is_named = batch is not None and batch != name_of_tag(tag_of_name(batch))
+    problems += _duplicates(rows, sheet.warnings, is_named)
     if problems:
         raise bad_rows([_without_secrets(problem) for problem in problems])
     batch = batch or _name_from_meaning(rows)
@@ -62,6 +64,14 @@ async def check_rows(chain: Reader, sheet: Sheet, batch: str | None) -> tuple[st
         token, to = row.token.address, row.to.address
         row.payment_id = row_id(chain.network.chain_id, batch, token, to, row.reference, row.duplicate)
     return batch, rows
+
+
+def refuse_unclear_duplicates(rows: Sequence[Row]) -> None:
+    """Duplicates are told apart only by the order of their amounts, which a correction can upset."""
+    changed = {row.purpose for row in rows if row.status == "changed"}
+    message = "It is one of several rows for a recipient who is partly paid, and it is unclear which of them are."
+    if changed and (unclear := [row for row in rows if row.status == "due" and row.purpose in changed]):
+        raise bad_rows([Problem(row.line, message) for row in unclear], Code.AMBIGUOUS_INTENT)
 
 
 async def _resolve(chain: Reader, entry: Entry) -> Row | Problem:
@@ -104,7 +114,7 @@ def _duplicates(rows: Sequence[Row], warnings: list[str], is_named: bool) -> lis
         for number, row in enumerate(sorted(group, key=lambda row: row.units)):
             row.duplicate = number
         lines = lines_named([row.line for row in group])
-        found.append(f"Duplicate rows: {lines} all pay {first.token.symbol} to {first.to}. Each of them is paid.")
+        found.append(f"Duplicate rows: {lines} all pay {first.token.symbol} to {first.to}. Each counts as a payment.")
     warnings += found[:_DUPLICATES_SHOWN]
     if len(found) > _DUPLICATES_SHOWN:
         warnings.append(f"{len(found) - _DUPLICATES_SHOWN} more recipients have duplicate rows.")
