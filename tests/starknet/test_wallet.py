@@ -77,6 +77,12 @@ async def test_a_key_pays_until_its_cap_and_the_owner_raises_it(stage, world):
     assert await stage.balance(holder=stage.alice) == 2_002_010_000
 
 
+async def test_a_batch_is_one_transaction(stage, world):
+    steps = [{"action": "send", "asset": "USDC", "amount": "1", "to": who} for who in ("alice", "bob")]
+    run = await world.bot.execute({"action_type": "batch", "steps": steps})
+    assert [move.counterparty for move in run.moved] == [stage.alice, stage.bob]
+
+
 async def test_a_payout_fills_transactions_and_pays_each_row_once(stage, world, tmp_path):
     rows = [f"{who},0.1,USDC,INV-{number}" for number in range(170) for who in ("alice", "bob")]
     (tmp_path / "pay.csv").write_text("\n".join(["to,amount,token,reference", *rows]))
