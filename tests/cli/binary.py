@@ -1,11 +1,16 @@
 """Running the real `valetkey` program. It finds the `sandbox` fixture's home and passphrase in the environment."""
 
+import io
 import json
 import os
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
+
+from valetkey.cli import app, output
 
 PROGRAM = str(Path(sys.executable).with_name("valetkey"))
 
@@ -46,3 +51,17 @@ def valetkey(*arguments, stdin="", **variables):
     )
     assert "Traceback" not in ended.stderr, ended.stderr
     return Result(ended.returncode, ended.stdout, ended.stderr)
+
+
+def in_process(*arguments, stdin="", **variables):
+    """As `valetkey`, without the second that a start takes. Not for a test that runs in an event loop."""
+    out, err = io.StringIO(), io.StringIO()
+    with (
+        patch.dict(os.environ, environment(**variables), clear=True),
+        patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode()))),
+        patch.object(output, "_as_json", False),
+        redirect_stdout(out),
+        redirect_stderr(err),
+    ):
+        code = app.dispatch(list(map(str, arguments)))
+    return Result(code, out.getvalue(), err.getvalue())

@@ -105,13 +105,14 @@ def dispatch(arguments: list[str]) -> int:
     output.prepare(as_json="--json" in takewhile(lambda argument: argument != "--", arguments))
     app = typer.Typer(cls=_Root, rich_markup_mode=None, context_settings={"help_option_names": ["--help", "-h"]})
     app.callback(invoke_without_command=True)(_root)
+    result = None
     try:
         result = get_command(app).main(arguments, "valetkey", standalone_mode=False, windows_expand_args=False)
         if iscoroutine(result):
             import asyncio
 
-            result = asyncio.run(result)
-        if result == INTERRUPTED:
+            asyncio.run(result)
+        elif result == INTERRUPTED:
             raise KeyboardInterrupt
     except typer.Exit as ending:
         return ending.exit_code
@@ -119,7 +120,7 @@ def dispatch(arguments: list[str]) -> int:
         return 1
     except (KeyboardInterrupt, typer.Abort):
         hint = "Whatever was already sent can still land: see `valetkey activity`."
-        _report(ValetkeyError(Code.CANCELLED, "Interrupted.", hint))
+        _report(ValetkeyError(Code.INTERRUPTED, "Interrupted.", hint if iscoroutine(result) else None))
         return INTERRUPTED
     except typer.TyperException as error:
         return _report(_usage_error(error))

@@ -26,8 +26,9 @@ _GLUE = "\N{NO-BREAK SPACE}"
 def line(text: object, style: str = "", mark: Span = ("", ""), indent: int = 0) -> View:
     """Wrapped to the terminal between words, so that an address, a hash or a `command` stays in one piece."""
     lead = " " * indent + mark[0]
-    first, *rest = _wrap(_clean(text), len(lead), whole=style == COMMAND)
-    return [[(lead, mark[1]), (first, style)], *([(" " * len(lead), ""), (part, style)] for part in rest)]
+    if style == COMMAND:
+        return [[(lead, mark[1]), (_clean(text), style)]]
+    return _hang([(lead, mark[1])], len(lead), _clean(text), style)
 
 
 def rule(title: str) -> View:
@@ -75,10 +76,8 @@ def table(headers: Sequence[str] | None, rows: Iterable[Sequence[object]], inden
     widths = [max(cell_len(text) for text, _ in column) + 2 for column in zip(*cells, strict=True)][:-1]
     margin, view = indent + sum(widths), View()
     for *leading, (last, style) in cells:
-        first, *rest = _wrap(last, margin)
         padded = [(text + " " * (w - cell_len(text)), look) for (text, look), w in zip(leading, widths, strict=True)]
-        view.append([(" " * indent, ""), *padded, (first, style)])
-        view += [[(" " * margin, ""), (part, style)] for part in rest]
+        view += _hang([(" " * indent, ""), *padded], margin, last, style)
     return view
 
 
@@ -96,10 +95,17 @@ def _columns() -> int:
     return shutil.get_terminal_size((0, 0)).columns
 
 
-def _wrap(text: str, margin: int, whole: bool = False) -> list[str]:
-    if whole or not (columns := _columns()):
-        return [text]
+def _hang(lead: Line, margin: int, text: str, style: str) -> View:
+    """`text` beside `lead`, which is `margin` wide. A piece that is too long for the room left gives up its indent."""
+    if not (columns := _columns()):
+        return [[*lead, (text, style)]]
     glued = _QUOTED_COMMAND.sub(lambda match: match[0].replace(" ", _GLUE), text)
-    width = max(min(columns, _WIDEST) - margin, 20)
-    parts = textwrap.wrap(glued, width, break_long_words=False, break_on_hyphens=False)
-    return [part.replace(_GLUE, " ") for part in parts] or [""]
+    width = max(min(columns, _WIDEST) - margin, 1)
+    parts = textwrap.wrap(glued, width, break_long_words=False, break_on_hyphens=False) or [""]
+    view = View()
+    for part in parts:
+        indent = min(margin, columns - len(part)) if len(part) <= columns else margin
+        view.append([(" " * indent, ""), (part.replace(_GLUE, " "), style)])
+    if len(view[0][0][0]) < margin:
+        return [lead, *view]
+    return [[*lead, view[0][1]], *view[1:]]

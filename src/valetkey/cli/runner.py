@@ -85,4 +85,5 @@ def _show_logs(verbose: bool) -> None:
 
     if not (logger := logging.getLogger("valetkey")).handlers:
         logger.addHandler(Lines())
-    logging.getLogger("valetkey.hooks").setLevel(logging.INFO if verbose else logging.ERROR)
+    if verbose:
+        logging.getLogger("valetkey.hooks").setLevel(logging.INFO)

@@ -11,6 +11,7 @@ from valetkey.core.networks import Network
 from valetkey.core.runs import Plan, Run, State, Step, now
 from valetkey.core.text import quoted, suggestion
 from valetkey.core.tools import SIMULATE_TRANSFER, Rehearsal, Rehearsed
+from valetkey.language import refuse_secrets
 
 NOTICE = "This was a rehearsal: nothing was sent, and no balance or limit was checked."
 _ANY_NETWORK = "mock"
@@ -18,6 +19,9 @@ _ANY_NETWORK = "mock"
 
 def rehearse(intent: IntentSpec, network: str | None = None) -> Run:
     """Checks what can be checked offline: the network's name, addresses, and each amount's precision."""
+    for step in _with_steps(intent):
+        refuse_secrets(step.reference or "")
+        refuse_secrets(step.memo or "")
     chosen = _network(intent, network)
     run = Run(
         network=chosen.name if chosen else _ANY_NETWORK,
@@ -29,7 +33,7 @@ def rehearse(intent: IntentSpec, network: str | None = None) -> Run:
         final=True,
         notice=NOTICE,
     )
-    descriptions = [_checked_description(step, chosen) for step in _actions(intent)]
+    descriptions = [_checked_description(step, chosen) for step in _with_steps(intent) if not step.steps]
     for state in (State.PLANNED, State.APPROVED, State.EXECUTING):
         run.enter(state)
     for description in descriptions:
@@ -51,7 +55,7 @@ def rehearse(intent: IntentSpec, network: str | None = None) -> Run:
 
 def _network(intent: IntentSpec, given: str | None) -> Network | None:
     networks = shipped_networks()
-    names = {name.strip().lower() for name in (given, *_chains(intent)) if name} - {"evm"}
+    names = {name.strip().lower() for name in (given, *(step.chain for step in _with_steps(intent))) if name} - {"evm"}
     if len(names) > 1:
         raise ValetkeyError(Code.AMBIGUOUS_INTENT, f"On {' or on '.join(map(quoted, sorted(names)))}?")
     if unknown := names - networks.keys():
@@ -60,17 +64,10 @@ def _network(intent: IntentSpec, given: str | None) -> Network | None:
     return networks[names.pop()] if names else None
 
 
-def _chains(intent: IntentSpec) -> Iterator[str | None]:
-    yield intent.chain
+def _with_steps(intent: IntentSpec) -> Iterator[IntentSpec]:
+    yield intent
     for step in intent.steps:
-        yield from _chains(step)
-
-
-def _actions(intent: IntentSpec) -> Iterator[IntentSpec]:
-    if not intent.steps:
-        yield intent
-    for step in intent.steps:
-        yield from _actions(step)
+        yield from _with_steps(step)
 
 
 def _checked_description(intent: IntentSpec, network: Network | None) -> str:

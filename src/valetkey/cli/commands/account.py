@@ -6,7 +6,20 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from valetkey.cli import output, prompts
-from valetkey.cli.layout import BLANK, CAREFUL, COMMAND, FAINT, STRONG, View, bullets, done, fields, line, table
+from valetkey.cli.layout import (
+    BLANK,
+    CAREFUL,
+    COMMAND,
+    FAINT,
+    STRONG,
+    View,
+    bullets,
+    done,
+    fields,
+    line,
+    table,
+    warnings,
+)
 from valetkey.cli.options import Network, Networks, Yes, seconds
 from valetkey.cli.output import answer, answer_across, say
 from valetkey.cli.runner import open_wallet, resolve_network
@@ -152,4 +165,4 @@ def _balances_view(found: "Balances") -> View:
         held = [coin, *(entry for entry in tokens if entry.amount != "0")]
         view += BLANK + line(network, STRONG) + line(address, FAINT, indent=2)
         view += table(None, [(entry.symbol, entry.amount) for entry in held], indent=2)
-    return view[1:]
+    return view[1:] + warnings(found.warnings)

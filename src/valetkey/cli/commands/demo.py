@@ -111,6 +111,7 @@ def _denied(agent: "Wallet", request: str, skip_preflight: bool = False) -> "Run
 def _step(number: int, title: str, *commands: str) -> None:
     typed = [part for command in commands for part in line(f"$ valetkey {command}", COMMAND)]
     narrate(BLANK + rule(f"{number}. {title}") + typed)
+    progress.begin("Waiting for the chain")
 
 
 @contextmanager

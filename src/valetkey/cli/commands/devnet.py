@@ -82,4 +82,4 @@ def _report(devnet: "Devnet", status: "DevnetStatus") -> None:
         pace = f"a block every {status.block_time:g} s" if status.block_time else "each transaction at once"
         rows = [("RPC URL", status.rpc_url), ("Block", status.block_number), ("Mines", pace)]
         view = done(f"The chain {name} is running") + fields(rows)
-    answer({"network": name, "chain_id": devnet.network.chain_id, **status.to_json()}, view)
+    answer({"network": name, **status.to_json()}, view)

@@ -133,7 +133,7 @@ async def reset(name: Name, network: Network = None) -> None:
 
 @app.command()
 async def revoke(
-    name: Annotated[str | None, Argument(metavar="[NAME]")] = None,
+    name: Annotated[str | None, Argument(metavar="NAME")] = None,
     everything: Annotated[
         bool, Option("--all", description="Every key, on every network unless one is named.")
     ] = False,

@@ -41,7 +41,7 @@ class Engine(StrEnum):
 
 
 async def run(
-    text: Annotated[str | None, Argument(metavar="[TEXT]", description='Like "send 2 USDC to alice".')] = None,
+    text: Annotated[str | None, Argument(metavar="TEXT", description='Like "send 2 USDC to alice".')] = None,
     key: Key = None,
     owner: Owner = False,
     network: Network = None,
