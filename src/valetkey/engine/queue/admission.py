@@ -33,7 +33,6 @@ class Held(Enum):
 
 @dataclass(frozen=True)
 class Admitted:
-    run: Run
     attempt: Attempt
     alone: bool
     """Nothing else from its sender is in flight."""
@@ -181,7 +180,7 @@ class _Group:
         self._next = max(self._next, attempt.nonce + 1)
         self._unmined.add(attempt.nonce)
         self._used.update(draft.usage)
-        return Admitted(draft.run, attempt, alone)
+        return Admitted(attempt, alone)
 
     def _take_over(self, draft: Draft, found: repeats.Match) -> Run:
         run, earlier = draft.run, found.retries

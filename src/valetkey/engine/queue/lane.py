@@ -96,11 +96,11 @@ class Lane:
             if isinstance(verdict, Exception):
                 outcome.set_exception(verdict)
             elif isinstance(verdict, Admitted):
-                outcome.set_result(self.tracker.watch(draft.run.run_id, impatient=place.priority is Priority.REVOKE))
+                outcome.set_result(self.tracker.watch_signed(draft.run, impatient=place.priority is Priority.REVOKE))
             else:
                 outcome.set_result(verdict)
         signed = [verdict for verdict in verdicts if isinstance(verdict, Admitted)]
         if len(signed) == 1 and signed[0].alone:
-            self._link.spawn(self.tracker.send_alone(signed[0].attempt, signed[0].run))
+            self._link.spawn(self.tracker.send_alone(signed[0].attempt))
         elif signed:
             await self.tracker.send([admitted.attempt for admitted in signed])

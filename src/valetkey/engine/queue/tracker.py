@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
+from valetkey.chains.protocol import Receipt
 from valetkey.core.runs import Run
 from valetkey.engine.journal import attempts, runs
 from valetkey.engine.journal.attempts import Attempt, Sender, Slot, Status
@@ -30,6 +31,7 @@ class Tracker:
         self._mined: int | None = None
         self._reviewed_at = 0.0
         self._waiters: dict[str, dict[asyncio.Future[Run], bool]] = {}
+        self._signed_here: dict[str, Run] = {}
         self._loop: asyncio.Task[None] | None = None
         self._round = asyncio.Lock()
         self._woken, self._moved = asyncio.Event(), asyncio.Event()
@@ -41,13 +43,18 @@ class Tracker:
         future.add_done_callback(lambda _: self._unwatch(run_id, future))
         return future
 
+    def watch_signed(self, run: Run, impatient: bool) -> asyncio.Future[Run]:
+        """As `watch`, for a run that this process has just stored."""
+        self._signed_here[run.run_id] = run
+        return self.watch(run.run_id, impatient)
+
     async def send(self, new: Sequence[Attempt]) -> None:
         try:
             await self.rescue.broadcast(new)
         finally:
             self.follow()
 
-    async def send_alone(self, attempt: Attempt, run: Run) -> None:
+    async def send_alone(self, attempt: Attempt) -> None:
         """The quick way: the node answers the broadcast with the receipt."""
         self.rescue.on_its_way(attempt)
         in_case = asyncio.get_running_loop().call_later(2 * self._block_seconds, self.follow)
@@ -56,7 +63,7 @@ class Tracker:
             answer = await self._link.chain.broadcast_and_wait(attempt.signed)
             self.rescue.record(attempt, answer)
             if answer.receipt and self._link.chain.network.confirmations == 1:
-                is_settled = await self._settle([Landing([attempt], attempt, answer.receipt, run)])
+                is_settled = await self._settle([self._landing([attempt], attempt, answer.receipt)])
         finally:
             in_case.cancel()
             if not is_settled:
@@ -137,10 +144,13 @@ class Tracker:
     async def _landings(self, slots: Sequence[Slot]) -> list[Landing]:
         tries = [(slot, attempt) for slot in slots for attempt in slot]
         receipts = await asyncio.gather(*(self._link.chain.receipt(attempt.signed.tx_hash) for _, attempt in tries))
-        found = (
-            Landing(slot, attempt, receipt) for (slot, attempt), receipt in zip(tries, receipts, strict=True) if receipt
-        )
+        found = (self._landing(*attempt, receipt) for attempt, receipt in zip(tries, receipts, strict=True) if receipt)
         return list({landing.attempt.nonce: landing for landing in found}.values())
+
+    def _landing(self, slot: Slot, attempt: Attempt, receipt: Receipt) -> Landing:
+        run = self._signed_here.pop(attempt.run_id or "", None)
+        is_untouched = run and len(slot) == 1 and run.tx_hash == attempt.signed.tx_hash
+        return Landing(slot, attempt, receipt, run if is_untouched else None)
 
     async def _settle(self, landings: Sequence[Landing]) -> bool:
         ended = await outcomes.settle(self._link, self._lane, landings)
@@ -184,6 +194,7 @@ class Tracker:
                     future.set_result(run)
 
     def _unwatch(self, run_id: str, future: asyncio.Future[Run]) -> None:
+        self._signed_here.pop(run_id, None)
         waiters = self._waiters.get(run_id, {})
         waiters.pop(future, None)
         if not waiters:
