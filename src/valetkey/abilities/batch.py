@@ -36,8 +36,6 @@ class Batch(BuiltIn[BatchParams]):
     """Do several actions in one transaction: all of them happen, or none."""
 
     name = "batch"
-    params = BatchParams
-    execute_success = Batched
 
     async def execute(self, params: BatchParams, chain: Builder) -> Batched:
         chain.constrain(params.deadline, params.max_gas)

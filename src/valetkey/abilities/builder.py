@@ -66,8 +66,11 @@ class Builder(Reader):
         self._sketch.expected[token.address] += least_units
         self._sketch.received = token.amount(least_units)
 
-    def redeem(self, token: Token, units: int) -> None:
-        """A position that the calls turn back into the account's own funds, free of any cap."""
+    def redeem(self, token: Token, units: int, spender: str | None = None) -> None:
+        """A position that the calls turn back into the account's own funds, free of any cap. `spender` may take it."""
+        if spender:
+            self.approve(token, spender, units)
+            self._sketch.spent[token.address] -= units
         self.watch(token)
         self._sketch.redeemed[token.address] += units
 

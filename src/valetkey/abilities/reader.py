@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from valetkey.abilities.sketch import Sketch
@@ -12,6 +12,7 @@ from valetkey.core.addresses import looks_like_address
 from valetkey.core.amounts import RECEIVED, is_share, parse_amount, share_of
 from valetkey.core.calls import Call, Invoke
 from valetkey.core.errors import Code, ValetkeyError
+from valetkey.core.limits import GrantedKey
 from valetkey.core.previews import Payee
 from valetkey.core.text import printable, quoted, suggestion
 from valetkey.core.tokens import Token, shortfall
@@ -63,6 +64,40 @@ class Reader:
         address = self.network.parse_address(symbol_or_address)
         _, decimals = await self.once(("token", address), lambda: self._sketch.chain.describe_token(address))
         return Token.parse({"symbol": address, "address": address, "decimals": decimals}, Code.INVALID_INTENT)
+
+    async def tokens_in_use(self) -> list[Token]:
+        """Those that can have allowances: the known ones, and any other that the account has approved."""
+
+        async def find(address: str) -> Token | None:
+            return await _unless(Code.INVALID_INTENT, self.token(address))
+
+        steth = self.network.protocols.get("lido", {}).get("steth")
+        others = sorted(token for token, _ in await self.approvals())
+        addresses = dict.fromkeys([*(token.address for token in self.network.tokens), steth, *others])
+        return list(filter(None, await asyncio.gather(*(find(each) for each in addresses if each and int(each, 16)))))
+
+    async def approvals(self, read_logs: bool = False) -> set[tuple[str, str]]:
+        """Each token and spender that this home has approved. With `read_logs`, also those approved elsewhere."""
+        return await self._sketch.approvals(read_logs) if self._sketch.approvals else set()
+
+    async def allowance(self, token: Token, spender: str) -> int:
+        """In units, before this transaction."""
+        return await self._sketch.chain.allowance(token.address, spender)
+
+    async def granted_keys(self) -> list[GrantedKey]:
+        return await self.once("keys", self._sketch.chain.account.keys)
+
+    async def is_contract(self, address: str) -> bool:
+        return await self._sketch.chain.is_contract(address)
+
+    async def keeps_balances(self, address: str) -> bool:
+        """Whether the contract gives a balance or an allowance, as tokens of every kind do."""
+        chain = self._sketch.chain
+        views = chain.balances([(address, self.account)]), chain.allowance(address, self.account)
+        return any(found is not None for found in await asyncio.gather(*(_unless(Code.REVERT, v) for v in views)))
+
+    def contact_address(self, name: str) -> str | None:
+        return self._sketch.settings.contacts.get(name, {}).get(self.network.family)
 
     async def payee(self, who: str) -> Payee:
         """A contact, an address or an ENS name."""
@@ -122,7 +157,7 @@ class Reader:
         """Exact, and above zero. Reads a balance only for "all" or a percentage."""
         amount, received = parse_amount(amount), self._sketch.received
         if amount == RECEIVED:
-            if received is None or received.token.address != token.address:
+            if received is None or received.token.address != token.address or not received.units:
                 raise ValetkeyError(Code.AMBIGUOUS_INTENT, f"How much? The step before brings no {token.symbol}.")
             return received.units
         if is_share(amount):
@@ -153,12 +188,11 @@ class Reader:
     async def peek(self, function: "Function", to: str, *arguments: Any) -> tuple[Any, ...] | None:
         """As `view`, for what may not be there: None if it gives no answer. The audit log leaves it out."""
         call = function.call(to, *arguments)
-        try:
-            return function.results(await self.once(("peek", call), lambda: self._sketch.chain.read(call)))
-        except ValetkeyError as error:
-            if error.code is not Code.REVERT:
-                raise
-            return None
+
+        async def read() -> tuple[Any, ...]:
+            return function.results(await self._sketch.chain.read(call))
+
+        return await self.once((function, call), lambda: _unless(Code.REVERT, read()))
 
     async def now(self) -> int:
         """Unix seconds. A chain's clock can be ahead of this machine's, or stand still between blocks."""
@@ -179,3 +213,12 @@ class Reader:
             answers[question] = asyncio.ensure_future(ask())
         answer: T = await answers[question]
         return answer
+
+
+async def _unless(code: Code, work: Awaitable[T]) -> T | None:
+    try:
+        return await work
+    except ValetkeyError as error:
+        if error.code is not code:
+            raise
+        return None

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,6 +26,8 @@ class Sketch:
     actor: Actor
     delegation: Delegation | None
     """None for the owner."""
+    approvals: Callable[[bool], Awaitable[set[tuple[str, str]]]] | None = None
+    """What the journal knows of the account's approvals, after reading the logs if it is asked to."""
 
     answers: dict[object, asyncio.Future[Any]] = field(default_factory=dict)
     """Each question goes to the node once, however many hooks ask it."""

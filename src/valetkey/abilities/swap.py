@@ -36,8 +36,6 @@ class Swap(BuiltIn[SwapParams]):
     """Swap one token for another on Uniswap v3, by the best route. It needs no approval beforehand."""
 
     name = "swap"
-    params = SwapParams
-    precheck_success = execute_success = Offer
 
     async def precheck(self, params: SwapParams, chain: Reader) -> Offer:
         offer, _ = await self._offer(params, chain)

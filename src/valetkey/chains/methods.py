@@ -74,6 +74,18 @@ def calls_method(network: Network, call: Call, method: str) -> bool:
     return _selector(f"{call.kind}(address,uint256)" if is_evm else call.kind, is_evm) == _selector(method, is_evm)
 
 
+def selector_for(network: Network, method: str) -> int:
+    return int(_selector(method, network.family == "evm"), 16)
+
+
+def method_of(network: Network, selector: int) -> str:
+    """Its signature where that is a common one. A chain keeps only the selector."""
+    is_evm = network.family == "evm"
+    known = [f"{name}({types})" for name, overloads in _COMMON.items() for types in overloads] if is_evm else _COMMON
+    unknown = f"function 0x{selector:0{8 if is_evm else 64}x}"
+    return next((method for method in known if selector_for(network, method) == selector), unknown)
+
+
 @cache
 def _selector(method: str, is_evm: bool) -> str:
     if method.startswith("0x"):

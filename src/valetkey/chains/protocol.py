@@ -194,6 +194,9 @@ class Account(Protocol):
     async def spends(self, first_block: int, last_block: int) -> tuple[list[Spend], int]:
         """One page of events, oldest first, and the last block that the page covers."""
 
+    async def approvals(self, tokens: Sequence[str], first_block: int, last_block: int) -> tuple[set[Holding], int]:
+        """Each of these tokens with each spender that one page of its logs shows, and the page's last block."""
+
     async def first_block(self) -> int | None:
         """No event is older. None where the account was never set up."""
 
@@ -264,6 +267,11 @@ class Chain(Protocol):
     async def nonces(self, sender: str) -> Nonces: ...
 
     async def balances(self, holdings: Sequence[Holding]) -> list[int]: ...
+
+    async def allowance(self, token: str, spender: str) -> int:
+        """What `spender` may take from the account. Raises `REVERT` where the token does not say."""
+
+    async def is_contract(self, address: str) -> bool: ...
 
     async def describe_token(self, address: str) -> tuple[str, int]:
         """Its symbol, which is anybody's text, and its decimals."""

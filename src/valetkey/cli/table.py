@@ -20,6 +20,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Watch": {
         "balance": ("account:balance", "Show what the account holds."),
+        "allowance": ("allowance:app", "List who may take tokens from the account."),
         "activity": ("activity:activity", "List runs, newest first."),
         "show": ("activity:show", "Show one run."),
         "export": ("export:export", "Write out every movement, or the audit logs."),

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from datetime import timedelta
+from functools import partial
 from secrets import token_hex
 
 from valetkey.abilities import Reader
@@ -16,6 +17,7 @@ from valetkey.core.runs import Plan, Run, State, Step, now
 from valetkey.core.settings import Settings
 from valetkey.core.tools import BUILD_TX, SIMULATE_TX, TOOLS, Built, Order, Simulated, tool_of
 from valetkey.engine import oversight
+from valetkey.engine.approvals import approved
 from valetkey.engine.denials import sends_in
 from valetkey.engine.drafts import Draft, Job, Priority
 from valetkey.engine.journal import attempts
@@ -44,6 +46,7 @@ async def build(link: Link, job: Job, settings: Settings) -> Draft:
     )
     network = link.home.network(link.name, settings)
     sketch = Sketch(link.chain, network, settings, run, identity.signer.actor, identity.delegation)
+    sketch.approvals = partial(approved, link)
     draft = Draft(job, sketch, run)
     if job.idempotency_key:
         run.payment_id = draft.key_claim = payment_id("key", job.idempotency_key)

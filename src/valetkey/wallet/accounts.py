@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from secrets import token_bytes
 
+from valetkey.abilities.protocols.venue import Position
 from valetkey.abilities.registry import ability_for
 from valetkey.chains import chain_class
 from valetkey.core.amounts import ALL, round_up
@@ -19,15 +20,15 @@ from valetkey.core.tokens import Amount, Token
 from valetkey.engine.drafts import Job
 from valetkey.keys import phrase as phrases
 from valetkey.keys.vault import check_new_passphrase
-from valetkey.wallet.keys import Keyholding
 from valetkey.wallet.paying import Confirm
+from valetkey.wallet.positions import Positions
 from valetkey.wallet.reports import AccountInfo, Balance, Balances, Closed, Joined
 
 _LOCAL_GAS_BUDGETS = 10
 _FUNDS_POLL_SECONDS = 2
 
 
-class Accounts(Keyholding):
+class Accounts(Positions):
     async def init(
         self,
         *,
@@ -99,20 +100,23 @@ class Accounts(Keyholding):
         return self._address(self._network())
 
     async def balances(self) -> Balances:
-        """Of the tokens that ship or that the owner added. Any other is hidden."""
+        """Of the tokens that ship or that the owner added, and the positions in protocols. Any other is hidden."""
+        positions: dict[str, list[Position]] = {}
 
         async def on(network: Network) -> list[Balance]:
             engine = self._engine(network)
             await engine.upkeep.finish_open()
+            held, positions[network.name] = await asyncio.gather(self._holdings(network), self._positions(network))
             return [
                 Balance(network=network.name, symbol=a.token.symbol, amount=a.amount, token_address=a.token.address)
-                for a in await self._holdings(network)
+                for a in held
             ]
 
         found, unreachable = await self._across(on)
         return Balances(
             accounts={name: self._engines[name, None].link.chain.address for name in found},
             balances=tuple(balance for balances in found.values() for balance in balances),
+            positions=tuple(position for name in found for position in positions[name]),
             warnings=tuple(
                 f"{token.symbol} on {name} is left out: its contract gives no balance."
                 for name, balances in found.items()
@@ -157,8 +161,11 @@ class Accounts(Keyholding):
         summary = f"Put {payee} on the denylist" if denied else f"Take {payee} off the denylist"
         return await self._manage(link, summary, [link.chain.account.set_denied(payee.address, denied)], confirm)
 
-    async def close_account(self, to: str) -> Closed:
-        """Revokes every key, moves all known tokens to `to`, and leaves a plain address. It can be run again."""
+    async def close_account(self, to: str, *, leave_positions: bool = False) -> Closed:
+        """Revokes every key, ends all positions, moves all known tokens to `to`, and leaves a plain address.
+
+        It can be run again. While a position cannot end, the account and its gas stay, unless `leave_positions`.
+        """
         network = self._network()
         engine, owner = await self._as_owner(network)
         link, payee = engine.link, await self.payee(to)
@@ -173,8 +180,18 @@ class Accounts(Keyholding):
 
         self._progress("Revoking all keys")
         await self._revoke_all_on(network)
-        coin, *tokens = await self._holdings(network)
+        unwound, positions, failures = await self._unwind(network)
+        freed = tuple(dict.fromkeys([*network.tokens, *(position.amount.token for position in positions)]))
+        coin, *tokens = await self._holdings(network.replace(tokens=freed))
         sent = [await send_all(amount.token) for amount in tokens if amount.units]
+        if (left := tuple(await self._positions(network) if positions else ())) and not leave_positions:
+            stuck = f"The keys are revoked and the tokens moved, but not {', '.join(map(str, left))}."
+            raise ValetkeyError(
+                Code.BUSY,
+                " ".join([stuck, *failures]),
+                "The account and its gas stay. Close it again later, or add --leave-positions.",
+                left_behind=[position.to_json() for position in left],
+            )
         self._progress("Undoing the account")
         await link.chain.account.tear_down(link.chain.credential(await self._unlock(), is_owner=True))
         try:
@@ -184,7 +201,8 @@ class Accounts(Keyholding):
             if error.code is not Code.INSUFFICIENT_BALANCE:
                 raise
         moved = tuple(move.amount for run in sent for move in run.moved if move.counterparty == payee.address)
-        return Closed(network=network.name, to=payee, moved=moved, runs=tuple(run.run_id for run in sent))
+        runs = tuple(run.run_id for run in (*unwound, *sent))
+        return Closed(network=network.name, to=payee, moved=moved, runs=runs, left_behind=left)
 
     async def _holdings(self, network: Network) -> list[Amount]:
         """Leaves out a token whose contract gives no balance: that is no zero, and must not hide the others."""

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Callable, Generator
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -16,6 +17,7 @@ from valetkey.core.runs import Run
 from valetkey.core.settings import Settings
 from valetkey.core.text import parse_name, suggestion
 from valetkey.core.times import parse_duration
+from valetkey.engine.approvals import approved
 from valetkey.engine.home import Home
 from valetkey.engine.link import Identity, Link
 from valetkey.engine.orchestrator import Orchestrator
@@ -198,6 +200,7 @@ class Base:
         """For looking things up outside any run."""
         run = Run(network=link.name, key=None, ability="read")
         sketch = Sketch(link.chain, link.network, self.home.settings(), run, Actor(link.chain.address, True), None)
+        sketch.approvals = partial(approved, link)
         return Reader(sketch, "wallet")
 
     def _wait(self, given: float | None, settings: Settings | None = None) -> float:

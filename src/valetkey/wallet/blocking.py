@@ -130,6 +130,7 @@ class Wallet:
     join = _blocking(AsyncWallet.join)
     address = _blocking(AsyncWallet.address)
     balances = _blocking(AsyncWallet.balances)
+    allowances = _blocking(AsyncWallet.allowances)
     balance = _blocking(AsyncWallet.balance)
     fund = _blocking(AsyncWallet.fund)
     payee = _blocking(AsyncWallet.payee)

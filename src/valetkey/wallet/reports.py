@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Any, Literal
 
+from valetkey.abilities.allowances import Allowance
+from valetkey.abilities.protocols.venue import Position
 from valetkey.core.previews import Payee, Preview
 from valetkey.core.record import Record
 from valetkey.core.runs import Run
@@ -38,6 +40,7 @@ class Closed(Record):
     to: Payee
     moved: tuple[Amount, ...]
     runs: tuple[str, ...]
+    left_behind: tuple[Position, ...] = ()
 
 
 class Balance(Record):
@@ -51,7 +54,12 @@ class Balances(Across):
     accounts: dict[str, str]
     """The address on each network."""
     balances: tuple[Balance, ...]
+    positions: tuple[Position, ...] = ()
     warnings: tuple[str, ...] = ()
+
+
+class Allowances(Across):
+    allowances: tuple[Allowance, ...]
 
 
 class Gauge(Record):

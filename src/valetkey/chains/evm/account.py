@@ -1,17 +1,17 @@
 """The account contract: its views, its logs, and the calls that manage it."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from valetkey.chains.evm.abi import artifact, to_address
 from valetkey.chains.evm.calldata import Message
 from valetkey.chains.evm.delegation import Delegation
-from valetkey.chains.evm.events import spends_in
+from valetkey.chains.evm.events import APPROVAL, spends_in
 from valetkey.chains.evm.node import Node, Price
 from valetkey.chains.evm.simulation import FLOATS_IN_BUDGET
 from valetkey.chains.evm.views import granted_key, limits_struct
-from valetkey.chains.protocol import Credential, Setup, Spend
+from valetkey.chains.protocol import Credential, Holding, Setup, Spend
 from valetkey.chains.rpc import RpcError
 from valetkey.core.calls import Invoke
 from valetkey.core.errors import Code, ValetkeyError
@@ -34,7 +34,7 @@ class EvmAccount:
         return [to_address(address) for address in await self._list("denylist")]
 
     async def spends(self, first_block: int, last_block: int) -> tuple[list[Spend], int]:
-        logs, last_block = await self._logs(first_block, last_block)
+        logs, last_block = await self._logs({"address": self._address}, first_block, last_block)
         unstamped = list({log["blockNumber"] for log in logs if not log.get("blockTimestamp")})
         times = dict(zip(unstamped, await asyncio.gather(*(self._time_of(int(n, 16)) for n in unstamped)), strict=True))
         spends = [
@@ -43,6 +43,12 @@ class EvmAccount:
             for spend in spends_in(log, self._address, times.get(log["blockNumber"]) or int(log["blockTimestamp"], 16))
         ]
         return spends, last_block
+
+    async def approvals(self, tokens: Sequence[str], first_block: int, last_block: int) -> tuple[set[Holding], int]:
+        topics = [APPROVAL.topic, f"0x{int(self._address, 16):064x}"]
+        logs, last_block = await self._logs({"address": list(tokens), "topics": topics}, first_block, last_block)
+        named = (log for log in logs if len(log["topics"]) == 3)
+        return {(to_address(log["address"]), to_address(log["topics"][2][-40:])) for log in named}, last_block
 
     async def first_block(self) -> int | None:
         created_at, head = await asyncio.gather(self._delegation.created_at(), self._node.head())
@@ -120,11 +126,13 @@ class EvmAccount:
             raise answer
         return list(function.results(answer)[0])
 
-    async def _logs(self, first_block: int, last_block: int) -> tuple[list[dict[str, Any]], int]:
+    async def _logs(
+        self, wanted: dict[str, Any], first_block: int, last_block: int
+    ) -> tuple[list[dict[str, Any]], int]:
         """Nodes limit the range of a query and word that in many ways, so any refusal narrows the page."""
         while True:
             end = min(last_block, first_block + self._page_blocks - 1)
-            query = {"address": self._address, "fromBlock": hex(first_block), "toBlock": hex(end)}
+            query = {**wanted, "fromBlock": hex(first_block), "toBlock": hex(end)}
             try:
                 head, logs = await asyncio.gather(
                     self._node.rpc.call("eth_blockNumber"), self._node.rpc.call("eth_getLogs", query)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
-from valetkey.chains.evm.abi import DECIMALS, NATIVE, SYMBOL, to_address
+from valetkey.chains.evm.abi import ALLOWANCE, DECIMALS, NATIVE, SYMBOL, to_address
 from valetkey.chains.evm.account import EvmAccount
 from valetkey.chains.evm.calldata import Message, as_message, calls_in, packable_rows
 from valetkey.chains.evm.delegation import Delegation, implementation_address
@@ -94,6 +94,13 @@ class EvmChain:
     async def balances(self, holdings: Sequence[Holding]) -> list[int]:
         return await self._simulator.balances(holdings)
 
+    async def allowance(self, token: str, spender: str) -> int:
+        units: int = ALLOWANCE.results(await self.read(ALLOWANCE.call(token, self.address, spender)))[0]
+        return units
+
+    async def is_contract(self, address: str) -> bool:
+        return bool(await self._node.code(address))
+
     async def describe_token(self, address: str) -> tuple[str, int]:
         try:
             symbol, decimals = await asyncio.gather(self.read(SYMBOL.call(address)), self.read(DECIMALS.call(address)))
@@ -174,7 +181,7 @@ class EvmChain:
     async def _receipt_from(self, raw: object, tx_hash: str) -> Receipt | None:
         if not isinstance(raw, dict) or raw.get("transactionHash") != tx_hash or not raw.get("blockNumber"):
             return None
-        receipt = receipt_from(raw, self.address)
+        receipt = receipt_from(raw, self.address, self.network.protocols)
         sender, to = to_address(raw["from"]), to_address(raw["to"])
         if sender != self.address or not receipt.succeeded or (to == sender and raw["logs"]):
             return receipt

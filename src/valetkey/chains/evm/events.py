@@ -9,6 +9,10 @@ from valetkey.chains.evm.calldata import unpack_rows
 from valetkey.chains.protocol import Moved, Receipt, Spend
 
 _TRANSFER = Function("Transfer(address,address,uint256)")
+APPROVAL = Function("Approval(address,address,uint256)")
+_WRAPPED = Function("Deposit(address,uint256)")
+_UNWRAPPED = Function("Withdrawal(address,uint256)")
+_CLAIMED = Function("WithdrawalClaimed(uint256,address,address,uint256)")
 _ROWS_START = 64
 
 
@@ -41,7 +45,7 @@ def spends_in(log: dict[str, Any], account: str, timestamp: int) -> Iterator[Spe
             yield spend(to_address(topics[1]), topics[2][:26])
 
 
-def receipt_from(raw: dict[str, Any], account: str) -> Receipt:
+def receipt_from(raw: dict[str, Any], account: str, protocols: dict[str, dict[str, str]]) -> Receipt:
     gas_used = int(raw["gasUsed"], 16)
     block_hash = raw.get("blockHash")
     return Receipt(
@@ -51,8 +55,34 @@ def receipt_from(raw: dict[str, Any], account: str) -> Receipt:
         succeeded=int(raw["status"], 16) == 1,
         fee=gas_used * int(raw["effectiveGasPrice"], 16) + int(raw.get("l1Fee") or "0x0", 16),
         gas_used=gas_used,
-        moved=[moved for log in raw["logs"] for moved in _moved_in(log, account)],
+        moved=[
+            moved for log in raw["logs"] for moved in (*_moved_in(log, account), *_coin_in(log, account, protocols))
+        ],
     )
+
+
+def _coin_in(log: dict[str, Any], account: str, protocols: dict[str, dict[str, str]]) -> Iterator[Moved]:
+    """The native coin that a protocol pays or wraps, which only that protocol's own events show."""
+    if len(log["data"]) != 66 or not log["topics"]:
+        return
+    emitter, (event, *topics), units = to_address(log["address"]), log["topics"], int(log["data"], 16)
+    parties = [to_address(topic[-40:]) for topic in topics]
+    if emitter == protocols.get("lido", {}).get("withdrawal_queue"):
+        if event == _CLAIMED.topic and parties[2:] == [account]:
+            yield Moved(NATIVE, emitter, account, units)
+    elif emitter == protocols.get("weth", {}).get("token"):
+        # WETH9 has events of its own for minting and burning. Arbitrum's WETH has transfers from and to nobody.
+        is_transfer = event == _TRANSFER.topic
+        parties = {_WRAPPED.topic: [NATIVE, *parties], _UNWRAPPED.topic: [*parties, NATIVE]}.get(event, parties)
+        if not (is_transfer or event in (_WRAPPED.topic, _UNWRAPPED.topic)) or len(parties) != 2:
+            return
+        (source, to), router = parties, protocols.get("uniswap", {}).get("router")
+        if account in parties and not is_transfer:
+            yield Moved(emitter, *((emitter, account) if to == account else (account, emitter)), units)
+        if to == NATIVE and source in (account, router):
+            yield Moved(NATIVE, emitter if source == account else source, account, units)
+        if source == NATIVE and to == router:
+            yield Moved(NATIVE, to, emitter, units)
 
 
 def _moved_in(log: dict[str, Any], account: str) -> Iterator[Moved]:

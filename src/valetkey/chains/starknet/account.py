@@ -1,15 +1,15 @@
 """The account contract: its views, its events, and the calls that manage it."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from valetkey.chains.protocol import Credential, Setup, Spend
+from valetkey.chains.protocol import Credential, Holding, Setup, Spend
 from valetkey.chains.rpc import RpcError
 from valetkey.chains.starknet.calldata import message
 from valetkey.chains.starknet.classes import artifact
 from valetkey.chains.starknet.deployment import Deployment
-from valetkey.chains.starknet.events import SPEND_EVENTS, spend_from
+from valetkey.chains.starknet.events import SPEND_EVENTS, approvals_in, spend_from
 from valetkey.chains.starknet.felts import invoke, selector
 from valetkey.chains.starknet.node import Node
 from valetkey.chains.starknet.views import granted_key, limits_felts
@@ -46,6 +46,14 @@ class StarknetAccount:
         blocks = list({event["block_number"] for event in events})
         times = dict(zip(blocks, await asyncio.gather(*map(self._time_of, blocks)), strict=True))
         return [spend_from(event, times[event["block_number"]]) for event in events], last_block
+
+    async def approvals(self, tokens: Sequence[str], first_block: int, last_block: int) -> tuple[set[Holding], int]:
+        """From the receipts of the owner's batches, since older tokens' events cannot be filtered by owner."""
+        spends, last_block = await self.spends(first_block, last_block)
+        batches = {spend.tx_hash for spend in spends if spend.public_key is None and spend.token is None}
+        receipts = await asyncio.gather(*map(self._node.receipt, batches))
+        found = {pair for raw in receipts if raw for pair in approvals_in(raw, self._address)}
+        return {pair for pair in found if pair[0] in tokens}, last_block
 
     async def first_block(self) -> int | None:
         return await self._deployment.first_block()

@@ -21,7 +21,7 @@ from valetkey.chains.protocol import (
     Verdict,
 )
 from valetkey.chains.starknet.account import StarknetAccount
-from valetkey.chains.starknet.calldata import as_message, calls_in
+from valetkey.chains.starknet.calldata import as_message, calls_in, message
 from valetkey.chains.starknet.classes import account_address
 from valetkey.chains.starknet.deployment import Deployment
 from valetkey.chains.starknet.events import padded, receipt_from
@@ -30,7 +30,7 @@ from valetkey.chains.starknet.felts import from_hex, to_bytes
 from valetkey.chains.starknet.node import Node
 from valetkey.chains.starknet.reverts import refusal_from
 from valetkey.chains.starknet.simulation import Simulator
-from valetkey.chains.starknet.tokens import Tokens
+from valetkey.chains.starknet.tokens import Tokens, balance_from
 from valetkey.chains.starknet.transactions import StarkKey, grind
 from valetkey.core.calls import Invoke
 from valetkey.core.errors import Code, ValetkeyError
@@ -87,6 +87,13 @@ class StarknetChain:
 
     async def balances(self, holdings: Sequence[Holding]) -> list[int]:
         return await self._tokens.balances(holdings)
+
+    async def allowance(self, token: str, spender: str) -> int:
+        view = message(token, "allowance", int(self.address, 16), int(spender, 16))
+        return balance_from(token, await self._node.call(view))
+
+    async def is_contract(self, address: str) -> bool:
+        return await self._node.class_at(address) is not None
 
     async def describe_token(self, address: str) -> tuple[str, int]:
         return await self._tokens.describe(address)

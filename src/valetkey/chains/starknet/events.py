@@ -38,6 +38,15 @@ def receipt_from(raw: dict[str, Any], account: str, fee_token: str) -> Receipt:
     )
 
 
+def approvals_in(raw: dict[str, Any], account: str) -> set[tuple[str, str]]:
+    """The token and the spender of each approval by the account in a receipt."""
+    events = ((event["from_address"], from_hex([*event["keys"], *event["data"]])) for event in raw["events"])
+    opening = [selector("Approval"), int(account, 16)]
+    return {
+        (padded(at), starknet_address(felts[2])) for at, felts in events if len(felts) == 5 and felts[:2] == opening
+    }
+
+
 def padded(felt: str) -> str:
     """Nodes drop leading zeros, and the wallet compares text."""
     return starknet_address(int(felt, 16))

@@ -105,6 +105,9 @@ async def balance(network: Networks = None) -> None:
 
 async def close(
     to: Annotated[str, Option("--to", metavar="WHO", description="The contact or address that gets everything.")],
+    leave_positions: Annotated[
+        bool, Option("--leave-positions", description="Close it even if a position cannot be ended yet.")
+    ] = False,
     network: Network = None,
     yes: Yes = False,
 ) -> None:
@@ -117,17 +120,18 @@ async def close(
             if error := found.unreachable.get(name):
                 raise ValetkeyError(**error)
             held = [entry for entry in found.balances if entry.amount != "0"]
-            leaves = [f"{entry.amount} {entry.symbol}" for entry in held] or "nothing"
+            leaves = [f"{entry.amount} {entry.symbol}" for entry in held] + [*map(str, found.positions)] or "nothing"
             notes = [
                 "Every key is revoked, and fees come out of what leaves.",
-                "Protocol positions and tokens that this home does not list stay at the address.",
+                "Positions are withdrawn first. Tokens that this home does not list stay at the address.",
             ]
             view = line("Close the account", STRONG)
             view += fields([("Leaves", leaves, STRONG), ("To", payee), ("Network", name)]) + bullets(notes)
             prompts.confirm(view, "Close it?", preview={"network": name, "to": payee, "leaves": held, "notes": notes})
-        closed = await wallet.close_account(payee.address)
+        closed = await wallet.close_account(payee.address, leave_positions=leave_positions)
         moved = [str(amount) for amount in closed.moved] or "nothing"
-        answer(closed, done(f"Closed the account on {name}") + fields([("Moved", moved), ("To", closed.to)]))
+        view = done(f"Closed the account on {name}") + fields([("Moved", moved), ("To", closed.to)])
+        answer(closed, view + warnings([f"{position} stays at the address." for position in closed.left_behind]))
 
 
 def _read_phrase() -> str:
@@ -165,4 +169,6 @@ def _balances_view(found: "Balances") -> View:
         held = [coin, *(entry for entry in tokens if entry.amount != "0")]
         view += BLANK + line(network, STRONG) + line(address, FAINT, indent=2)
         view += table(None, [(entry.symbol, entry.amount) for entry in held], indent=2)
+        for position in found.positions:
+            view += line(str(position), indent=2) if position.network == network else View()
     return view[1:] + warnings(found.warnings)

@@ -101,6 +101,14 @@ cursors = Table(
     Column("needed_through", BigInteger, nullable=False),
 )
 
+approvals = Table(
+    "approvals",
+    metadata,
+    Column("network", Text, primary_key=True),
+    Column("token", Text, primary_key=True),
+    Column("spender", Text, primary_key=True),
+)
+
 payees = Table(
     "payees",
     metadata,

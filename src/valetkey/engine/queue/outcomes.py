@@ -1,13 +1,14 @@
 """Writing a receipt into its run, and taking it out again after a reorg."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
 from valetkey.chains.protocol import Receipt
-from valetkey.core.calls import Invoke, Transfer
+from valetkey.core.calls import Approve, Invoke, Transfer
 from valetkey.core.consent import committed
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.limits import Refusal
@@ -17,7 +18,7 @@ from valetkey.core.tokens import Token
 from valetkey.core.tools import SEND_TX, WAIT_CONFIRM, Mined, Sent, Transaction
 from valetkey.engine import oversight
 from valetkey.engine.denials import cap_first, refused, with_ways_on
-from valetkey.engine.journal import attempts, payees, runs
+from valetkey.engine.journal import approvals, attempts, payees, runs
 from valetkey.engine.journal.attempts import Attempt, Sender, Slot, Status
 from valetkey.engine.link import Link
 
@@ -69,6 +70,8 @@ def conclude(
     SEND_TX.succeed(run, Sent(accepted=True))
     WAIT_CONFIRM.start(run, Transaction(tx_hash=receipt.tx_hash))
     if receipt.succeeded:
+        given = (call for call in (run.plan.calls if run.plan else ()) if isinstance(call, Approve) and call.units)
+        approvals.add(connection, link.name, ((call.token, call.spender) for call in given))
         run.moved = _movements(link.chain.address, network, run, receipt)
         error = _unverified(link.chain.address, run, receipt)
     if error is None:
@@ -127,10 +130,17 @@ def _movements(account: str, network: Network, run: Run, receipt: Receipt) -> tu
     """Tokens that the plan never named are left out: anyone can emit a transfer."""
     assert run.plan
     tokens = _tokens(network, run)
+    coin, values, passed_on = network.fee_token, Counter[str](), Counter[str]()
+    for call in run.plan.calls:
+        if isinstance(call, Invoke) and call.value:
+            values[call.to] += call.value
+    for moved in receipt.moved:
+        if moved.token == coin.address and account not in (moved.source, moved.to):
+            passed_on[moved.source] += moved.units
+    # A router is sent the most that a swap may cost, and gives back, with no event, what it does not pass on.
     moves = [
-        Movement(direction="out", amount=network.fee_token.amount(call.value), counterparty=call.to)
-        for call in run.plan.calls
-        if isinstance(call, Invoke) and call.value
+        Movement(direction="out", amount=coin.amount(min(passed_on[to] or units, units)), counterparty=to)
+        for to, units in values.items()
     ]
     for moved in receipt.moved:
         if token := tokens.get(moved.token):

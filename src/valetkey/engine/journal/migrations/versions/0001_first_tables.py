@@ -9,6 +9,13 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "approvals",
+        sa.Column("network", sa.Text(), nullable=False),
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("spender", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("network", "token", "spender"),
+    )
+    op.create_table(
         "attempts",
         sa.Column("tx_hash", sa.Text(), nullable=False),
         sa.Column("chain_id", sa.Text(), nullable=False),

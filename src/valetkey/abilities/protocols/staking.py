@@ -1,0 +1,77 @@
+"""Any pool with the interface of Synthetix's StakingRewards. Each of its functions pays only its caller."""
+
+import asyncio
+
+from valetkey.abilities.builder import Builder
+from valetkey.abilities.protocols.rules import rule
+from valetkey.abilities.protocols.vault import risk_of_calling
+from valetkey.abilities.protocols.venue import Position, Venue, receipt_token
+from valetkey.abilities.reader import Reader
+from valetkey.chains.evm.abi import BALANCE_OF, Function, to_address
+from valetkey.core.limits import Rule
+from valetkey.core.tokens import Amount, Token
+
+STAKING_TOKEN = Function("stakingToken()", "(address)")
+STAKE = Function("stake(uint256)")
+WITHDRAW = Function("withdraw(uint256)")
+GET_REWARD = Function("getReward()")
+_REWARDS_TOKEN = Function("rewardsToken()", "(address)")
+_EARNED = Function("earned(address)", "(uint256)")
+
+
+class StakingPool(Venue):
+    is_staking = True
+
+    def __init__(self, name: str, address: str) -> None:
+        super().__init__(name, f"the staking pool {address}")
+        self.address = address
+
+    async def asset(self, chain: Reader) -> Token | None:
+        return await self._token(chain, STAKING_TOKEN)
+
+    async def worth(self, chain: Reader, token: Token) -> int:
+        return await chain.balance(self._stake(chain, token))
+
+    async def put(self, chain: Builder, token: Token, units: int) -> None:
+        chain.approve(token, self.address, units)
+        chain.call(STAKE.call(self.address, units), risk_of_calling(chain))
+        chain.expect(self._stake(chain, token), units)
+
+    async def take(self, chain: Builder, token: Token, units: int, is_all: bool) -> int:
+        chain.redeem(self._stake(chain, token), units)
+        chain.call(WITHDRAW.call(self.address, units), risk_of_calling(chain))
+        chain.expect(token, units)
+        return units
+
+    async def claim(self, chain: Builder) -> list[Amount]:
+        earned = await self._earned(chain)
+        if not (earned and earned.units):
+            return []
+        chain.call(GET_REWARD.call(self.address), risk_of_calling(chain))
+        chain.expect(earned.token, earned.units)
+        chain.describe(f"Claim at least {earned} in rewards from {self.title}")
+        return [earned]
+
+    async def positions(self, chain: Reader) -> list[Position]:
+        asset, staked, earned = await asyncio.gather(
+            self.asset(chain), chain.peek(BALANCE_OF, self.address, chain.account), self._earned(chain)
+        )
+        rewards = self._positions(chain, rewards=earned) if earned else []
+        return self._positions(chain, stake=asset.amount(staked[0])) + rewards if asset and staked else rewards
+
+    def rules(self, account: str, capped: list[str]) -> list[Rule]:
+        return [rule(self.address, function) for function in (STAKE, WITHDRAW, GET_REWARD)]
+
+    def _stake(self, chain: Reader, token: Token) -> Token:
+        """No token, but the pool gives its balance as a token does, and so a preview can show it."""
+        return receipt_token(chain, self.address, f"staked {token.symbol}", token.decimals)
+
+    async def _earned(self, chain: Reader) -> Amount | None:
+        token, earned = await asyncio.gather(
+            self._token(chain, _REWARDS_TOKEN), chain.peek(_EARNED, self.address, chain.account)
+        )
+        return token.amount(earned[0]) if token and earned else None
+
+    async def _token(self, chain: Reader, view: Function) -> Token | None:
+        found = await chain.peek(view, self.address)
+        return await chain.token(to_address(found[0])) if found else None
