@@ -9,6 +9,7 @@ import pytest
 from tests.contracts.stage import USDC
 from valetkey import AsyncWallet
 from valetkey.chains.networks import shipped_networks
+from valetkey.chains.starknet.chain import StarknetChain
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.runs import State
 
@@ -164,3 +165,13 @@ async def test_closing_moves_everything_out(stage, world):
     assert (await world.owner.keys()).keys == ()
     assert (await failure(world.bot.execute("send 1 USDC to bob"))).exit_code != 0
     await world.owner.close_account("alice")
+
+
+async def test_the_owner_can_allow_one_function_by_name(stage, world):
+    await world.owner.adjust("bot", calls=[f"{stage.address}:get_public_key"])
+    chain = StarknetChain(stage.network, world.address)
+    (key,) = await chain.account.keys()
+    await chain.close()
+    assert key.limits.rules == (stage.rule_for(stage.own("get_public_key")),)
+    assert "token" in (await failure(world.owner.adjust("bot", calls=[f"{stage.protocol}:act"]))).message
+    assert (await failure(world.owner.adjust("bot", allow=["uniswap"]))).exit_code == 2
