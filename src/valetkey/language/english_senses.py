@@ -238,7 +238,29 @@ def _wait(at: Setting) -> Meaning:
     return (Kind.MARKER, "in") if is_delay and not at.verbs else None
 
 
+def _or_more(at: Setting) -> Meaning:
+    """ "5+ USDC"."""
+    is_open = at.before.kind in (Kind.NUMBER, Kind.SCALE, Kind.ASSET) and at.ahead[0].kind in (Kind.ASSET, Kind.MARKER)
+    return (
+        (Kind.REFUSED, "vague") if is_open and (at.before.kind, at.ahead[0].kind) != (Kind.ASSET, Kind.ASSET) else None
+    )
+
+
+def _business(at: Setting) -> Meaning:
+    """ "pay the gym 5 USDC"."""
+    is_payee = at.before.kind in (Kind.VERB, Kind.THE) and at.ahead[0].kind == Kind.NUMBER
+    is_payee = is_payee and not any(word.kind == Kind.MARKER for word in at.earlier[-2:])
+    return (Kind.WORD, None) if is_payee and at.verbs == {"send"} else None
+
+
+def _allowance_at(at: Setting) -> Meaning:
+    return (Kind.MARKER, "to") if at.before.kind == Kind.ALLOWANCE and at.verbs == {"set"} else None
+
+
 RULES: list[tuple[Rule, str]] = [
+    (_business, "gym|charity|hotel|marketing|support|payroll"),
+    (_allowance_at, "at"),
+    (_or_more, "+"),
     (_want_in_trade, "i want|i need|i'd like|i would like"),
     (_wait, "wait"),
     (_some, "some|enough|more|as much|一些|些|点"),

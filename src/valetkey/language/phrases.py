@@ -14,7 +14,16 @@ _AS_THEY_ARE = frozenset((Kind.ALLOWANCE, Kind.SELF, Kind.EACH, Kind.EQUALLY, Ki
     Kind.REFERENCE, Kind.LIMIT, Kind.SLASH))  # fmt: skip
 _TAKES_OF = (Kind.VERB, Kind.ALLOWANCE, Kind.PORTFOLIO, Kind.LIMIT, Kind.EQUALLY, Kind.INSIDE, Kind.CHAIN)
 _FOLLOWS_OF = (*_TAKES_OF, Kind.FRACTION, Kind.PER_HUNDRED, Kind.ALL)
-_MARKER_PAIRS = (("to", "with"), ("to", "to"), ("give", "to"), ("for", "to"), ("on", "on"), ("on", "in"), ("on", "at"))
+_MARKER_PAIRS = (
+    ("to", "with"),
+    ("to", "to"),
+    ("give", "to"),
+    ("for", "to"),
+    ("on", "on"),
+    ("on", "in"),
+    ("on", "at"),
+    ("on", "for"),
+)
 _NOUNS = (("on", "stake"), ("from", "spend"), ("object", "approve"))
 _PLAUSIBLE_NAME = re.compile(r"[a-zà-ž][a-zà-ž0-9_-]{0,30}")
 _LONGEST_CHINESE_NAME = 3
@@ -75,11 +84,21 @@ class _Reader:
 
     def _read_modifier(self, word: Word, marker: str | None) -> Phrase | None:
         phrase = read_constraint(self.cursor) if self.has_constraint else None
+        before = self.cursor.peek(-1)
         if not phrase and (self.has_time or marker == "at") and (facts := read_time(self.cursor, marker)):
+            if (word.kind, before.kind) == (Kind.RATE, Kind.THE) or self._describes_what_follows():
+                raise ask(f"Does {shown(word.text)} say when to pay, or what is paid for?", "Put the time first.")
             if marker not in (None, "on", "at", "in", "from", "for", "with"):
                 raise refuse("time", word.text)
             phrase = Phrase(Kind.TIME, {**facts, "starting": True} if marker == "from" else facts, marker, word.text)
         return phrase
+
+    def _describes_what_follows(self) -> bool:
+        """明天的房租 is tomorrow's rent, and 每月的1号 is still a time."""
+        cursor = self.cursor
+        if not cursor.take(Kind.OF, "的"):
+            return False
+        return cursor.peek(cursor.peek().kind == Kind.NUMBER).kind not in TIME_WORDS
 
     def _read_phrase(self, word: Word, marker: str | None) -> Phrase | None:
         """Always moves on. None for words that only join others."""

@@ -29,6 +29,8 @@ def when_of(parts: list[Facts], now: datetime | None) -> When | None:
         return None
     zone = _zone(facts.pop("zone", "local"), now)
     now = (now or datetime.now(UTC)).astimezone(zone).replace(microsecond=0)
+    if "weekly" in facts and "starting" in facts and "every" not in facts and len(facts.keys() & _DAY_FACTS) == 1:
+        raise _unclear("Is that once, or every week?")
     if facts.pop("weekly", False) and facts.get("every", (1, DAY)) == (1, DAY):
         facts["every"] = (1, 7 * DAY)
     if "week" in facts and "weekdays" not in facts:

@@ -34,6 +34,8 @@ def screen(words: list[Word], typed: str) -> list[Word]:
         kind, at = word.kind, at + 1
         if kind in (Kind.FILLER, Kind.OPENER) and _may_be_payee(words, at):
             kind = word.kind = Kind.NAME if word.is_contact else Kind.WORD
+        elif kind in (Kind.FILLER, Kind.OPENER) and _is_suffix(word, words[at - 2]):
+            refused.append(Word(Kind.REFUSED, "vague", words[at - 2].text + word.text))
         elif kind == Kind.BREAK and word.value != "comma" and word.text.isalpha():
             if at == len(words) or words[at].text.lower() == "back":
                 raise ask(f"What should follow {shown(word.text)}?")
@@ -90,6 +92,10 @@ def _check_qualifiers(words: list[Word]) -> None:
         for word in words:
             if word.kind == Kind.THE and word.text.lower() in _PICKS_SOME:
                 raise ask(f"Which allowances are {shown(word.text)}?", "Name a token or a spender.")
+
+
+def _is_suffix(word: Word, before: Word) -> bool:
+    return before.kind == Kind.NUMBER and before.end == word.start and word.text.isascii() and word.text.isalpha()
 
 
 def _may_be_payee(words: list[Word], after: int) -> bool:

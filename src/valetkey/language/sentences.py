@@ -2,6 +2,7 @@
 
 import time
 from datetime import datetime
+from itertools import pairwise
 
 from valetkey.core.amounts import ALL, RECEIVED, is_share
 from valetkey.core.errors import Code, ValetkeyError
@@ -160,6 +161,10 @@ def _when(phrases: list[Phrase], steps: list[Fields], clauses: int, now: datetim
         raise ask("How often?", REASONS["time"][1])
     if openers and not when:
         raise ask("When?", REASONS["time"][1])
+    for before, phrase in pairwise(phrases):
+        is_its_date = phrase.kind == Kind.TIME and (before.kind == Kind.REFERENCE or before.text.lower() == "for")
+        if is_its_date and when and not repeats:
+            raise ask(f"Does {shown(phrase.text)} say when to pay, or what is paid for?", "Put the time first.")
     if when and not _covers_all(phrases, steps, clauses, repeats):
         raise ask("Is that time for every step?", "Put it first, or make one request for each time.")
     if repeats and steps[-1]["action_type"] == "approve":

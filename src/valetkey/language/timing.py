@@ -109,7 +109,6 @@ def _read_repeat(cursor: Cursor, times: int) -> Facts | None:
     cursor.take(Kind.COUNTER)
     word = cursor.next()
     if word.kind == Kind.UNIT:
-        cursor.take(Kind.OF, "的")
         return {"every": (times, word.value)}
     if word.kind in (Kind.WEEKDAY, Kind.WEEKDAYS):
         return {"every": (times, 7 * DAY), "weekdays": _read_weekdays(cursor, word)}
@@ -143,6 +142,8 @@ def _read_counted(cursor: Cursor, marker: str | None) -> Facts | None:
             raise refuse("repeat", f"for {first.text} {cursor.peek(-1).text}")
         if first.kind != Kind.A or marker or cursor.peek().kind == Kind.DEADLINE:
             return None
+        if cursor.peek().value == "from":
+            raise refuse("time", f"{first.text} {cursor.peek(-1).text} from")
         _refuse_wage(first, cursor.peek(-1))
         return {"every": span}
     if not cursor.take(Kind.NUMBER):
