@@ -87,6 +87,10 @@ class Executor:
         # A tool can imply a token that no argument names, such as the native coin.
         for payment in plan.preview.payments:
             said.require_token(payment.amount.token, payment.amount.amount)
+        # A swap the wrong way round names both tokens.
+        for leaving in plan.preview.leaves:
+            if said.names_token(leaving.token):
+                said.require_token(leaving.token, leaving.amount)
         moving = [amount.token for amount in (*plan.preview.leaves, *plan.preview.arrives)]
         if moving and said.tokens and not any(map(said.names_token, moving)):
             raise not_said(moving[0].symbol)
