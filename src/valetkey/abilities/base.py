@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, get_args, get
 
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.intents import IntentSpec
-from valetkey.core.plugins import type_argument
+from valetkey.core.plugins import description_of, type_argument
 from valetkey.core.record import Record
 
 if TYPE_CHECKING:
@@ -72,6 +72,17 @@ class Ability(ABC, Generic[P]):
     def from_intent(self, intent: IntentSpec) -> dict[str, Any]:
         """The parameters for an intent whose `action_type` this ability serves."""
         raise ValetkeyError(Code.NOT_SUPPORTED, f"{self.name} takes parameters, and no intent.")
+
+    def manifest(self) -> dict[str, Any]:
+        """All that it declares, with its models as JSON Schema."""
+        answers = ("precheck_success", "precheck_failure", "execute_success", "execute_failure")
+        return {
+            "name": self.name,
+            "description": description_of(self),
+            "params": self.params.model_json_schema(),
+            **{answer: getattr(self, answer).model_json_schema(mode="serialization") for answer in answers},
+            "policies": {name: dict(mapping) for name, mapping in self.policies.items()},
+        }
 
 
 def _answer_model(hook: Callable[..., Any], base: type) -> type:

@@ -1,12 +1,17 @@
 """Finding abilities and policies by name: built in, registered by a script, or installed with an entry point."""
 
 from pkgutil import resolve_name
-from typing import Any, Generic, TypeVar, get_args
+from typing import Any, Generic, Protocol, TypeVar, get_args
 
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.text import printable, quoted, suggestion
 
-T = TypeVar("T")
+
+class Plugin(Protocol):
+    def manifest(self) -> dict[str, Any]: ...
+
+
+T = TypeVar("T", bound=Plugin)
 
 
 def type_argument(kind: type, base: type) -> Any:
@@ -41,6 +46,16 @@ class Registry(Generic[T]):
         from importlib.metadata import entry_points
 
         return list(dict.fromkeys([*self.built_in, *self._loaded, *sorted(entry_points(group=self._group).names)]))
+
+    def manifests(self) -> list[dict[str, Any]]:
+        """One that is broken has only a name and an `error`."""
+        found = []
+        for name in self.names():
+            try:
+                found.append({**self.get(name).manifest(), "built_in": name in self.built_in})
+            except Exception as error:  # noqa: BLE001 - one broken plug-in must not hide the others
+                found.append({"name": name, "error": printable(str(error), 500)})
+        return found
 
     def _installed(self, name: str) -> T:
         from importlib.metadata import entry_points

@@ -29,6 +29,7 @@ from valetkey.policies.texts import read_policies
 DEFAULT_LIFE = 7 * DAY
 ANYONE, NONE, DEFAULT = "anyone", "none", "default"
 COUNTER, ASK_ABOVE = "send-counter-limit", "ask-above"
+_OF_STEPS = ("batch", "schedule")
 _PER = r"\s*(?:/|\sper\s|\severy\s|\san?\s)\s*"
 _RATE = re.compile(rf"\s*([0-9.,]{{1,99}})\s*(0x[0-9a-f]+|[^\s/]{{1,99}}){_PER}(.{{1,30}})", re.IGNORECASE)
 _COUNT = re.compile(rf"\s*([0-9]{{1,9}}){_PER}(.{{1,30}})", re.IGNORECASE)
@@ -181,7 +182,7 @@ def _unjudged(delegation: Delegation, terms: Terms) -> list[str]:
             if policy.inputs is None:
                 continue
             named = delegation.abilities or ABILITIES.built_in
-            if denied := [each for each in named if each != "batch" and name not in ABILITIES.get(each).policies]:
+            if denied := [each for each in named if each not in _OF_STEPS and name not in ABILITIES.get(each).policies]:
                 warnings.append(f"The policy {name} cannot judge {', '.join(denied)}, and will deny any use of them.")
     return warnings
 

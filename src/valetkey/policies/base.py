@@ -8,7 +8,7 @@ from valetkey.abilities import Reader
 from valetkey.core.calls import Call
 from valetkey.core.limits import Limits, Standing
 from valetkey.core.networks import Network
-from valetkey.core.plugins import type_argument
+from valetkey.core.plugins import description_of, type_argument
 from valetkey.core.previews import Preview
 from valetkey.core.record import Record
 
@@ -103,3 +103,12 @@ class Policy(Generic[C]):
         """For the owner who is asked to grant it."""
         settings = ", ".join(f"{name}={value}" for name, value in config.to_json().items())
         return f"The policy {self.name} applies" + (f", with {settings}." if settings else ".")
+
+    def manifest(self) -> dict[str, Any]:
+        """All that it declares, with its models as JSON Schema."""
+        return {
+            "name": self.name,
+            "description": description_of(self),
+            "config": self.config.model_json_schema(),
+            "inputs": self.inputs and self.inputs.model_json_schema(),
+        }

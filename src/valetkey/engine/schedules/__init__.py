@@ -1,0 +1,1 @@
+"""Requests that a worker sends later, once or repeatedly."""
