@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from tests.contracts.stage import Stage
-from valetkey.chains.evm.abi import ALLOWANCE, Function
+from valetkey.chains.evm.abi import Function
 from valetkey.chains.starknet.calldata import as_message, encode, message
 from valetkey.chains.starknet.classes import Artifact
 from valetkey.chains.starknet.felts import invoke, selector, split
@@ -41,9 +41,6 @@ class EvmStage(Stage):
 
     def rule_for(self, call):
         return Rule(call.to, int(call.data[:10], 16))
-
-    async def allowance(self):
-        return int.from_bytes(await self.chain.read(ALLOWANCE.call(self.usdc, self.address, self.protocol)))
 
     def false_token(self):
         token = deploy_token(self.devnet.contracts, "FALSE", kind="FalseToken")
@@ -83,10 +80,6 @@ class StarknetStage(Stage):
 
     def rule_for(self, call: Invoke):
         return Rule(call.to, as_message(call).selector)
-
-    async def allowance(self):
-        view = invoke(self.usdc, "allowance", int(self.address, 16), int(self.protocol, 16))
-        return int.from_bytes((await self.chain.read(view))[:32])
 
     def odd_token(self, **habits):
         token = puppet(self.devnet, **habits)

@@ -180,7 +180,7 @@ async def test_an_approval_counts_in_full_and_is_not_left_behind(stage):
     key = await stage.grant(rules=stage.rules())
     assert await denial(stage, key, approve(stage, 2**256 - 1)) == (Limit.CAP, stage.usdc)
     await stage.succeeds(key, approve(stage, 30 * USDC), stage.put_in(10 * USDC))
-    assert (await stage.allowance(), await stage.left(key)) == (0, 70 * USDC)
+    assert (await stage.chain.allowance(stage.usdc, stage.protocol), await stage.left(key)) == (0, 70 * USDC)
 
 
 async def test_a_pull_on_the_owners_allowance_counts_and_no_withdrawal_hides_it(stage):
@@ -191,6 +191,13 @@ async def test_a_pull_on_the_owners_allowance_counts_and_no_withdrawal_hides_it(
     assert await stage.left(key) == 40 * USDC
     await stage.adjust(key, rules=stage.rules(), caps={stage.usdc: Rate(0, DAY)})
     assert await denial(stage, key, stage.put_in(1 * USDC)) == (Limit.CAP, stage.usdc)
+
+
+async def test_the_owners_standing_allowances_can_be_found(stage):
+    await stage.succeeds(stage.owner, approve(stage, 5))
+    blocks = await stage.account.first_block(), (await stage.chain.head()).number
+    assert await stage.account.approvals([stage.usdc], *blocks) == ({(stage.usdc, stage.protocol)}, blocks[1])
+    assert await stage.chain.allowance(stage.usdc, stage.protocol) == 5
 
 
 async def test_a_late_batch_is_refused(stage):
