@@ -124,15 +124,14 @@ def _prepare(storm, sandbox, orders, events):
     owner = sandbox.owner
     owner.fund(f"{2 * len(orders)} USDC")
     is_evm = sandbox.network.family == "evm"
-    # A small budget makes a small float, which has to be refilled on the way.
-    gas = "0.5 ETH/24h" if is_evm else "10000 STRK/24h"
+    gas = "4 ETH" if is_evm else "10000 STRK"
     for name in dict.fromkeys(_WORKERS):
-        owner.grant(name, caps=["1000000 USDC/24h"], gas=gas)
+        owner.fund(gas)
+        owner.grant(name, caps=["1000000 USDC/24h"], gas=f"{gas}/24h")
     owner.set_network(storm.network, block_seconds=BLOCK_SECONDS)
     if is_evm:
         return _Weather(sandbox, random.Random(storm.seed), events)
     # Starknet refuses a stranger's address that has no account behind it.
-    owner.fund("10000 STRK")
     for order in orders:
         owner.add_contact(f"payee{order.number}", order.to)
     return None
@@ -145,6 +144,9 @@ class _Weather:
         self.anvil, self._draw, self._events = Anvil(sandbox), draw, events
         self._keys = [self.anvil.key(name) for name in dict.fromkeys(_WORKERS)]
         self._next_block_at = 0.0
+        for key in self._keys:
+            # Just above half of its float, so that it has to refill in the storm.
+            self.anvil.rpc("anvil_setBalance", key.actor.public_key, hex(501 * 10**15))
         self.anvil.finalize()
         self.anvil.stop_mining()
         self.anvil.mine(10)

@@ -138,7 +138,7 @@ def test_a_receipt_that_cannot_be_read_does_not_end_the_watch(rig, monkeypatch):
     assert (rig.open().execute(PAY, wait=15).state, rig.paid()) == (State.DONE, 2)
 
 
-def test_a_node_on_another_chain_is_refused_before_signing(rig, spare):
+def test_a_node_on_another_chain_is_refused_before_signing(rig):
     rig.proxy.answer = lambda call: {"result": "0x1"} if call["method"] == "eth_chainId" else None
     failure(Code.WRONG_CHAIN, rig.open().execute, PAY)
     assert (rig.mined(), rig.open().activity(refresh=False).runs) == ([], ())

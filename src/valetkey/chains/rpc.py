@@ -263,6 +263,8 @@ class Rpc:
         if not isinstance(reported, str) or not re.fullmatch(r"0x[0-9a-fA-F]{1,64}", reported):
             raise self._unavailable("it does not give its chain id")
         if int(reported, 16) != self._network.chain_id:
+            # Or one mistaken spare would keep the wallet from the good nodes.
+            self.prefer_next_node()
             name = self._network.name
             raise ValetkeyError(
                 Code.WRONG_CHAIN,
