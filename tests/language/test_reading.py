@@ -32,6 +32,7 @@ def test_several_steps_are_a_batch_on_one_network():
     ("text", "expected"),
     [
         ("send 5 foo to max", "send 5 FOO max"),
+        ("deposit 5 foo and 6 dai into aave", "deposit 5 FOO @aave ; deposit 6 DAI @aave"),
         ("send 5 link to link", "send 5 LINK link"),
         ("pay rent 5 ausdc on linea", "send 5 aUSDC rent #linea"),
         ("send 5 NOT to ops-2 on my-fork", "send 5 NOT ops-2 #my-fork"),

@@ -19,6 +19,7 @@ def refusal(text):
         ("不要给bob转5 USDC", "what not to do"),
         ("send 5 usdc to bob if zorp", "condition"),
         ("send 5 usdc to bob after zorp", "condition"),
+        ("I do it: send 5 usdc to bob after zorp", "condition"),
         ("zorp 5 usdc to bob?", "question"),
         ("send 5 usdc to bob, actually 6", "takes something back"),
         ("send 5 usdc to bob. cancel", "takes something back"),

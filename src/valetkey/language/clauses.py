@@ -88,7 +88,9 @@ def joined(parts: list[Phrase]) -> Phrase:
     for part in parts[1:]:
         if part.amount == ALL and money.amount in (ALL, RECEIVED, REST) and not part.value:
             continue  # "把所有ETH都卖掉", "send it all"
-        repeats = part.amount == RECEIVED or (part.amount == ALL and (part.is_of_it or not part.text.isascii()))
+        repeats = part.text.lower() in ("it", "that", "它") or (
+            part.amount == ALL and (part.is_of_it or not part.text.isascii())
+        )
         if repeats and money.amount and money.value and not part.value and not part.marker:
             continue  # "take 5 USDC and swap it", "把5 USDC全部换掉"
         money.is_bare_fraction = money.is_bare_fraction or part.is_bare_fraction

@@ -257,7 +257,13 @@ def _allowance_at(at: Setting) -> Meaning:
     return (Kind.MARKER, "to") if at.before.kind == Kind.ALLOWANCE and at.verbs == {"set"} else None
 
 
+def _after_an_event(at: Setting) -> Meaning:
+    is_span = at.ahead[0].kind in (Kind.NUMBER, Kind.A, Kind.FRACTION)
+    return None if is_span else (Kind.REFUSED, "condition")
+
+
 RULES: list[tuple[Rule, str]] = [
+    (_after_an_event, "after"),
     (_business, "gym|charity|hotel|marketing|support|payroll"),
     (_allowance_at, "at"),
     (_or_more, "+"),

@@ -14,7 +14,9 @@ _OF_A_BILL = ("tip", "refund", "repay", "reimburse", "pay back", "invoice", "bil
 _LETTERS = {Kind.MONEY: "m", Kind.PARTY: "p"}
 # How sums (m) and payees (p) may stand, with & for "and" and a comma for any lesser break.
 _IN_PAIRS = re.compile(r"mp(?:[,&]*mp)+|pm(?:[,&]*pm)+|(?:mp|pm)(?:[,&]*&[,&]*(?:mp|pm))+")
-_SUM_FOR_EACH = re.compile(r"m,*p(?:[,&]+p)+|p(?:[,&]+p)+,*m")
+# A list of payees is over after its "and", so that a signature is not taken for one more.
+_PAYEES = r"p(?=[,&]+p)(?:,p)*(?:,?&+,?p)*"
+_SUM_FOR_EACH = re.compile(rf"m,*{_PAYEES}|{_PAYEES},*m")
 _RESPECTIVELY = re.compile(r"p(?:[,&]+p)+,*m(?:[,&]+m)+|m(?:[,&]+m)+,*p(?:[,&]+p)+")
 _SPLIT_DECIMALS = 6
 _SUMS_FOR_ONE = re.compile(r"p,*m(?:,+m)*,*&m|m(?:,+m)*,*&mp")

@@ -19,7 +19,7 @@ def read_entry(clause: Clause) -> list[Fields]:
         clause.take(Kind.MONEY, "for", "into", "to")
         protocol = "lido"
     is_stake = "stake" in clause.verbs or protocol in STAKING_PROTOCOLS
-    return [_position("stake" if is_stake else "deposit", protocol, clause)]
+    return _positions("stake" if is_stake else "deposit", protocol, clause)
 
 
 def read_exit(clause: Clause) -> list[Fields]:
@@ -29,18 +29,26 @@ def read_exit(clause: Clause) -> list[Fields]:
     if not protocol and not placed and clause.verbs.isdisjoint(("withdraw", "unstake")):
         raise ask("Out of which protocol?")
     is_stake = "unstake" in clause.verbs or placed == "staked" or protocol in STAKING_PROTOCOLS
-    return [_position("unstake" if is_stake else "withdraw", protocol, clause)]
+    return _positions("unstake" if is_stake else "withdraw", protocol, clause)
 
 
-def _position(action: str, protocol: str | None, clause: Clause) -> Fields:
-    # In 存入100 USDC the marker is the end of the verb.
-    ends_verb = any(not verb.text.isascii() for verb in clause.find(Kind.VERB)) and len(clause.find(Kind.MONEY)) == 1
-    money = clause.take_sum(None, "object", "with", "in", *(("into",) if ends_verb else ()))
+def _positions(action: str, protocol: str | None, clause: Clause) -> list[Fields]:
     if protocol in EXCHANGES:
         raise ask(f"{protocol} trades tokens and holds no deposits. Is this a swap?")
     if protocol == "pool" and action in ("stake", "unstake"):
         protocol = "staking"
-    return {"action_type": action, "amount": money.amount, "asset_in": money.value, "target_protocol": protocol}
+    sums = clause.find(Kind.MONEY)
+    is_list = len(sums) > 1 and any(each.value == "and" for each in clause.find(Kind.BREAK))
+    if is_list and all(money.amount and money.value for money in sums):
+        sums = [clause.resolved(money) for money in clause.take(Kind.MONEY, None, "object")]
+    else:
+        # In 存入100 USDC the marker is the end of the verb.
+        ends_verb = len(sums) == 1 and any(not verb.text.isascii() for verb in clause.find(Kind.VERB))
+        sums = [clause.take_sum(None, "object", "with", "in", *(("into",) if ends_verb else ()))]
+    return [
+        {"action_type": action, "amount": money.amount, "asset_in": money.value, "target_protocol": protocol}
+        for money in sums
+    ]
 
 
 def read_wrapping(clause: Clause) -> list[Fields]:

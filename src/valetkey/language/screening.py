@@ -7,6 +7,7 @@ _DECISIVE = ("negation", "correction", "condition", "unlimited", "question")
 _PICKS_SOME = ("unused", "idle", "these", "both", "remaining", "some", "这些", "一些")
 _MANY_PAYMENTS = (Kind.EACH, Kind.EVERY, Kind.RATE, Kind.UNIT, Kind.WEEKDAYS)
 _COURTESIES = ("pl", "th", "kindly", "amount", "`", "/", "请", "請", "谢", "謝", "麻烦", "金额")
+_SIGN_OFFS = ("thank", "thx", "many thanks", "cheers", "regards", "best regards", "谢", "謝", "多谢", "感谢")
 _STOPS = frozenset(",.;!)\n。")
 # Any other word may be meant for the wallet and not for the payee, so a memo holds it only inside quotes.
 _IN_MEMO = frozenset((
@@ -36,6 +37,8 @@ def screen(words: list[Word], typed: str) -> list[Word]:
             kind = word.kind = Kind.NAME if word.is_contact else Kind.WORD
         elif kind in (Kind.FILLER, Kind.OPENER) and _is_suffix(word, words[at - 2]):
             refused.append(Word(Kind.REFUSED, "vague", words[at - 2].text + word.text))
+        elif kind == Kind.FILLER and word.text.lower().startswith(_SIGN_OFFS) and _is_signature(words[at : at + 4]):
+            raise ask(f"Is the name after {shown(word.text)} a payee?", "Leave the signature out.")
         elif kind == Kind.BREAK and word.value != "comma" and word.text.isalpha():
             if at == len(words) or words[at].text.lower() == "back":
                 raise ask(f"What should follow {shown(word.text)}?")
@@ -92,6 +95,10 @@ def _check_qualifiers(words: list[Word]) -> None:
         for word in words:
             if word.kind == Kind.THE and word.text.lower() in _PICKS_SOME:
                 raise ask(f"Which allowances are {shown(word.text)}?", "Name a token or a spender.")
+
+
+def _is_signature(rest: list[Word]) -> bool:
+    return [word.kind for word in rest if word.kind != Kind.BREAK] in ([Kind.WORD], [Kind.NAME])
 
 
 def _is_suffix(word: Word, before: Word) -> bool:
