@@ -59,6 +59,16 @@ def test_a_spend_that_the_journal_lacks_is_exported_with_its_fee(sandbox, sheet,
     ]
 
 
+def test_a_swap_has_a_row_for_what_leaves_and_one_for_what_arrives(sandbox):
+    for token, status in (("WETH", "done"), ("ETH", "estimated")):
+        run = sandbox.owner.execute(f"swap 10 USDC for {token}")
+        rows = [row for row in exported(sandbox.owner) if row["run_id"] == run.run_id]
+        assert [(r["direction"], r["token"], r["amount"], r["status"], r["fee"]) for r in rows] == [
+            ("out", "USDC", "10", "done", run.fee.amount),
+            ("in", token, run.preview.arrives[0].amount, status, None),
+        ]
+
+
 def test_text_stays_text_in_a_spreadsheet(sandbox):
     bot, memos = sandbox.grant(), ["=SUM(A1)", " +1", "\t@x", "a;-2", "a\n=b", "\x1b[2J", 'plain, "quoted" 汉字']
     for memo in memos:

@@ -54,12 +54,13 @@ def movements(run: Run, contacts: Mapping[str, str]) -> Iterator[dict[str, Any]]
         "batch": run.params.get("batch") if run.ability == "payout" else None,
     }
     fee = {"fee": run.fee.amount, "fee_token": run.fee.token.symbol} if run.fee else {}
-    if not run.moved:
+    unlogged = _unlogged(run)
+    if not (run.moved or unlogged):
         yield {**shared, **fee, "direction": "fee", "memo": run.memo or run.summary}
     payments: dict[tuple[str, str | None], deque[Payment]] = defaultdict(deque)
     for payment in run.preview.payments if run.preview else ():
         payments[payment.amount.token.address, payment.to.address].append(payment)
-    for move in run.moved:
+    for move in sorted((*run.moved, *unlogged), key=lambda move: move.direction == "in"):
         token = move.amount.token
         row = {
             **shared,
@@ -74,6 +75,8 @@ def movements(run: Run, contacts: Mapping[str, str]) -> Iterator[dict[str, Any]]
         if move.direction == "out" and (waiting := payments.get((token.address, move.counterparty))):
             payment = waiting.popleft()
             row.update(reference=payment.reference or run.reference, memo=payment.memo or run.memo)
+        if move in unlogged:
+            row["status"] = "estimated"
         fee = {}
         yield row
 
@@ -84,6 +87,13 @@ def log_entries(run: Run) -> Iterator[tuple[datetime, dict[str, Any]]]:
             entry.at,
             {**_whose(run, entry.at), "event": entry.event, "step_id": entry.step_id, "detail": entry.detail},
         )
+
+
+def _unlogged(run: Run) -> list[Movement]:
+    """No log shows the native coin that a call returns, so the simulation's figure is all there is."""
+    logged = {move.amount.token.address for move in run.moved if move.direction == "in"}
+    arrives = run.preview.arrives if run.preview and run.state is State.DONE else ()
+    return [Movement(direction="in", amount=amount) for amount in arrives if amount.token.address not in logged]
 
 
 def _whose(run: Run, at: datetime) -> dict[str, Any]:
