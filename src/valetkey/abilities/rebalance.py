@@ -50,7 +50,7 @@ class Rebalance(BuiltIn[RebalanceParams]):
         chain.note("Now: " + ", ".join(f"{float(100 * w / total):.1f}% {t.symbol}" for t, w in worths.items()) + ".")
 
         gaps = {token: worths[token] / total - share for token, share in targets.items()}
-        sales = []
+        sales: list[tuple[Token, Token, int]] = []
         for sold, bought, share in fewest_moves(gaps, Fraction(str(params.tolerance)) / 100):
             wanted, reserve = int(balances[sold] * share * total / worths[sold]), gas_reserve(chain, sold)
             spare = balances[sold] - reserve - sum(units for token, _, units in sales if token == sold)
@@ -88,7 +88,7 @@ class Rebalance(BuiltIn[RebalanceParams]):
         percents = [Fraction(str(percent)) for percent in params.targets.values()]
         if len(set(tokens)) < len(tokens):
             raise ValetkeyError(Code.INVALID_INTENT, "A token can have only one target.")
-        if abs((total := sum(percents)) - 100) > _SUM_TOLERANCE:
+        if abs((total := sum(percents, Fraction())) - 100) > _SUM_TOLERANCE:
             raise ValetkeyError(Code.AMBIGUOUS_INTENT, f"The targets add up to {float(total):g}%, and not to 100%.")
         return {token: percent / total for token, percent in zip(tokens, percents, strict=True)}
 
