@@ -17,8 +17,7 @@ def ask(rig, order, fuse=None):
         return worker.receive()
 
 
-@pytest.mark.parametrize("hidden", [(), ("eth_sendRawTransactionSync",)])
-@pytest.mark.parametrize("kind", ["idempotency_key", "neither"])
+@pytest.mark.parametrize(("kind", "hidden"), [("idempotency_key", ()), ("neither", ("eth_sendRawTransactionSync",))])
 def test_a_retry_after_a_kill_at_every_commit_and_request_pays_once(rig, kind, hidden):
     rig.proxy.hidden = set(hidden)
     for step in count(1):

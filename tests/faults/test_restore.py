@@ -82,6 +82,18 @@ def test_a_run_that_was_open_in_the_backup_and_bumped_later_is_found(rig, impati
     assert rig.paid() == 2
 
 
+def test_a_lost_payment_that_took_the_nonce_of_a_run_in_the_backup_is_found(rig):
+    rig.proxy.reject(lambda params: rig.alice[2:].lower() not in params[0])
+    with rig.open() as wallet:
+        failure(Code.TIMEOUT, wallet.execute, "send 1 USDC to bob")
+    lost = pay_and_forget(rig, NAMES[0])
+    assert len(rig.mined()) == 1
+    # The retry is simulated before the tracker has learnt that the nonce is taken.
+    rig.proxy.max_batch = 0
+    rig.proxy.inject(Fault.DELAY, on="eth_getTransactionReceipt", times=2)
+    assert (rig.open().execute(PAY, **NAMES[0]).tx_hash, rig.paid()) == (lost.tx_hash, 2)
+
+
 @pytest.mark.parametrize("name", [NAMES[0], {}])
 def test_a_denial_that_was_approved_after_the_backup_is_not_paid_again(rig, name):
     with rig.open() as wallet:

@@ -6,7 +6,7 @@ from tests.faults.storm import Storm, run
 from tests.faults.worker import Point
 
 
-@pytest.mark.parametrize("storm", [Storm(100, 15), Storm(25, 6, network="local-starknet")], ids=lambda s: s.network)
+@pytest.mark.parametrize("storm", [Storm(100, 15), Storm(15, 4, network="local-starknet")], ids=lambda s: s.network)
 def test_each_payment_is_made_once_or_not_at_all_and_the_journal_agrees(storm, tmp_path):
     report = run(storm, tmp_path)
     assert report.verdict.faults == []

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from sqlalchemy import Connection
 
-from valetkey.chains.protocol import Actor, Spend
+from valetkey.chains.protocol import Actor, Nonces, Spend
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.networks import Network
 from valetkey.core.runs import Movement, Run, State
@@ -14,6 +14,7 @@ from valetkey.core.text import printable
 from valetkey.core.times import moment
 from valetkey.core.tokens import Token
 from valetkey.engine.journal import attempts, cursors, runs
+from valetkey.engine.journal.attempts import Sender, Slot, Status
 from valetkey.engine.link import Link
 from valetkey.engine.queue.admission import next_nonce
 
@@ -28,7 +29,7 @@ def second_claim(payment_id: str) -> str:
 
 
 async def check_nonces(link: Link) -> bool:
-    """Notes what the owner or this home's keys sent unknown to the journal. False while any of that is unmined."""
+    """Notes what the owner or this home's keys sent unknown to the journal. False while that cannot yet be told."""
     keys = link.home.settings().entry(link.name).keys.values()
     actors = [Actor(link.chain.address, True), *(Actor(key.public_key, False) for key in keys if not key.revoked)]
     lanes = list({link.sender(actor) for actor in actors})
@@ -45,10 +46,20 @@ async def check_nonces(link: Link) -> bool:
 
     if link.database.read(is_ahead):
         await link.database.write(write)
-    return all(
-        nonces.pending <= max(nonces.mined, *link.database.read(attempts.next_nonces, lane))
-        for lane, nonces in zip(lanes, found, strict=True)
-    )
+    return all(await asyncio.gather(*(_is_accounted_for(link, *pair) for pair in zip(lanes, found, strict=True))))
+
+
+async def _is_accounted_for(link: Link, lane: Sender, nonces: Nonces) -> bool:
+    """Not if the pool holds a stranger, or one has had the nonce of an open run and the tracker has yet to see it."""
+    if nonces.pending > max(nonces.mined, *link.database.read(attempts.next_nonces, lane)):
+        return False
+
+    async def is_mined(slot: Slot) -> bool:
+        return any(await asyncio.gather(*(link.chain.receipt(attempt.signed.tx_hash) for attempt in slot)))
+
+    slots = link.database.read(attempts.unmined, lane)
+    used = (slot for slot in slots if slot[0].nonce < nonces.mined and slot[0].status is not Status.TAKEN)
+    return all(await asyncio.gather(*map(is_mined, used)))
 
 
 async def read_logs(link: Link, through: int = 0, since: int | None = None) -> set[str]:

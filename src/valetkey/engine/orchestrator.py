@@ -145,7 +145,7 @@ class Orchestrator:
                 return outcome
 
     async def _simulate(self, draft: Draft) -> bool:
-        """False while a transaction that the journal lacks, and that may be this payment, waits to be mined."""
+        """False while there is a transaction that the journal lacks, and that may be this very payment."""
         if not draft.claims or self._has_checked_nonces():
             await planner.simulate(self.link, draft)
             return True
