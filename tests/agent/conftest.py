@@ -42,8 +42,8 @@ def wallet(as_key):
 
 
 @pytest.fixture
-async def chat(wallet):
-    return await Chat.open(wallet)
+def chat(wallet):
+    return Chat(wallet)
 
 
 @pytest.fixture

@@ -57,6 +57,13 @@ async def test_a_denial_can_be_put_to_the_owner(chat, wallet):
     assert (outcome.run.status, outcome.run.tx_hash) == ("waiting_for_owner", None)
 
 
+async def test_a_schedule_is_made_only_once_confirmed(chat, wallet):
+    card = await last(chat, "send 2 USDC to alice every friday at 9am")
+    assert len(await wallet.schedules()) == 0
+    assert (await chat.confirm(card.card_id)).run.status == "done"
+    assert len(await wallet.schedules()) == 1
+
+
 async def test_a_paid_invoice_gets_no_second_card(chat, wallet):
     await chat.confirm((await last(chat, "pay bob 1 USDC for invoice 71")).card_id)
     again = await last(chat, "pay bob 1 USDC for invoice 71")
@@ -95,7 +102,7 @@ async def test_revoking_all_is_only_proposed(chat, wallet, text):
 
 async def test_history_is_kept_for_each_key_and_is_bounded(chat, wallet, as_key, monkeypatch):
     await said(chat, "balance")
-    reopened, other = await Chat.open(wallet), await Chat.open(as_key())
+    reopened, other = Chat(wallet), Chat(as_key())
     assert [entry.event.type for entry in reopened.history.entries()] == ["user", "text"]
     assert other.history.entries() == []
     monkeypatch.setattr(history, "MAX_ENTRIES", 3)

@@ -7,7 +7,9 @@ import pytest
 from tests.agent.scripted import Raw, call, prepare
 from tests.agent.talking import last, runs, said
 from valetkey.agent import history, planner
+from valetkey.agent.chat import Chat
 from valetkey.agent.events import UserMessage
+from valetkey.agent.tools.reading import READING
 from valetkey.chains.evm.chain import EvmChain
 from valetkey.models import READ_BY_MODEL
 from valetkey.testing import PASSPHRASE
@@ -90,6 +92,29 @@ async def test_what_the_user_did_not_say_gets_no_card(chat, wallet, model, text,
     assert await runs(wallet) == ()
 
 
+async def test_a_swap_gets_a_card_only_the_right_way_round_and_for_now(as_key, model):
+    chat = Chat(as_key(caps=["100 USDC/24h", "5 ETH/24h"], allow=["uniswap"]))
+    text = "transmogrify 2 USDC into ETH"
+    for words, sold, bought in ((text, "ETH", "USDC"), (f"{text} tomorrow", "USDC", "ETH"), (text, "USDC", "ETH")):
+        swap = call("swap", token_in=sold, token_out=bought, amount="2")
+        model.will(lambda request, swap=swap: prepare("swap") if "prepare" in offered(request) else swap)
+        ended = await last(chat, words)
+        assert (ended.type == "card") == ((words, sold) == (text, "USDC"))
+    assert "2 USDC to " in " ".join((await chat.confirm(ended.card_id)).run.moved)
+
+
+@pytest.mark.parametrize(("payee", "kind"), [("alice", "card"), ("bob", "error")])
+async def test_the_steps_of_a_schedule_are_checked_too(chat, model, payee, kind):
+    step = {"action_type": "send", "amount": "2", "asset_in": "USDC", "recipient": payee}
+    model.will(prepare("schedule"), call("schedule", steps=[step], when={"every": "7d"}), "Done!")
+    assert (await last(chat, f"{ODD} weekly")).type == kind
+
+
+async def test_a_time_can_be_taken_back(chat, model):
+    model.will(lambda request: TRANSFER if "prepare" in offered(request) else transfer())
+    assert [(await last(chat, text)).type for text in (f"{ODD} tomorrow", "right now")] == ["error", "card"]
+
+
 async def test_a_whole_request_borrows_no_payee_from_an_earlier_one(chat, model):
     model.will("Fine.", TRANSFER, transfer(to="bob"), "Done!")
     await said(chat, "bob is a friend of mine")
@@ -169,7 +194,7 @@ async def test_no_request_and_no_file_holds_a_secret(chat, wallet, model, chain)
     for text in (f"keep {phrase}", f"use 0x{owner}", f"{key}", f"frobnicate to 0x{small_key}", "sk-scripted-api-key?"):
         assert (await last(chat, text)).type == "error"
     assert model.requests == []
-    reads = [call(name)[0] for name, tool in chat._toolbox.tools.items() if tool.read_only and "propose" not in name]
+    reads = [call(tool.name)[0] for tool in READING]
     model.will(reads, TRANSFER, transfer(), reads, "That is all.")
     await chat.confirm((await last(chat, ODD)).card_id)
     await said(chat, "tell me all that you know")

@@ -31,7 +31,8 @@ def property_names(schema):
         yield from property_names(part)
 
 
-async def test_every_tool_has_schemas_and_true_hints(box):
+async def test_every_tool_has_schemas_and_true_hints(as_key):
+    box = await Toolbox.open(as_key(allow=["uniswap", "aave"]))
     for tool in box.tools.values():
         assert tool.description
         assert tool.result.model_json_schema(mode="serialization")["type"] == "object"
@@ -44,6 +45,16 @@ async def test_only_the_abilities_of_the_key_become_tools(as_key):
     assert [tool.name for tool in box.tools.values() if tool.destructive] == ["erc20_transfer"]
     assert (await failure(box, "native_send", {"to": "alice", "amount": "1"})).code is Code.NOT_FOUND
     assert (await failure(box, "simulate", {"tool": "native_send"})).code is Code.NOT_FOUND
+
+
+@pytest.mark.parametrize(
+    ("allow", "wanted"),
+    [([], set()), (["uniswap"], {"swap"}), (["aave"], {"deposit"})],
+    ids=["none", "uniswap", "aave"],
+)
+async def test_a_protocols_tools_need_its_rules(as_key, allow, wanted):
+    box = await Toolbox.open(as_key(allow=allow))
+    assert box.tools.keys() & {"erc20_transfer", "swap", "deposit", "approve"} == {"erc20_transfer", *wanted}
 
 
 def test_an_ability_that_needs_calldata_gets_no_tool():

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
-from typing import Self
 
 from valetkey.agent import questions
 from valetkey.agent.events import Card, Event, Outcome, Problem, Proposed, Text, ToolUse, UserMessage
@@ -16,8 +15,9 @@ from valetkey.agent.history import (
 )
 from valetkey.agent.questions import Topic
 from valetkey.agent.tools import Toolbox
-from valetkey.agent.tools.proposals import Proposal, propose_revoke_all
+from valetkey.agent.tools.proposals import REVOKE_ALL, Proposal
 from valetkey.agent.tools.runs import report_of
+from valetkey.agent.tools.toolbox import key_of
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.intents import IntentSpec
 from valetkey.core.runs import Run, RunError
@@ -33,16 +33,11 @@ _SHORTEST_SECRET = 12
 
 
 class Chat:
-    def __init__(self, toolbox: Toolbox) -> None:
-        self._toolbox = toolbox
-        self._wallet = toolbox.wallet
-        self.history = History(self._wallet.home.database, self._wallet.key or "")
-        self._shown: tuple[str, Run] | None = None
-
-    @classmethod
-    async def open(cls, wallet: AsyncWallet) -> Self:
+    def __init__(self, wallet: AsyncWallet) -> None:
         """The wallet must have been opened with `key`."""
-        return cls(await Toolbox.open(wallet))
+        self._wallet = wallet
+        self.history = History(wallet.home.database, key_of(wallet))
+        self._shown: tuple[str, Run] | None = None
 
     async def say(self, text: str) -> AsyncGenerator[Event]:
         """The reply to one message. A card, a proposal, an outcome or a problem is always its last event.
@@ -123,31 +118,31 @@ class Chat:
             return
         choice = None if may_hold_key else ModelChoice.configured(self._wallet.home.option)
         if topic is Topic.REVOKE_ALL:
-            proposal = await self._toolbox.call(propose_revoke_all.name, {})
-            assert isinstance(proposal, Proposal)
-            yield proposal
+            yield REVOKE_ALL
         elif topic and (choice is None or questions.is_plain(text, said)):
             yield Text(by="wallet", text=await questions.answer(self._wallet, topic, text, said))
         elif choice is None:
             raise question
         else:
+            toolbox = await Toolbox.open(self._wallet)
             async with choice.connect() as connection:
                 from valetkey.agent.executor import Executor
                 from valetkey.agent.planner import plan
 
                 # A request that stands on its own borrows no name or amount from earlier ones.
-                is_whole = said.amounts and said.tokens and (said.has_verb or said.payees)
+                is_whole = said.amounts and said.tokens and (said.has_verb or said.payees or len(said.tokens) > 1)
                 executor = Executor(connection, self._wallet, [text] if is_whole else texts, vocabulary)
                 turns = [*context_of(earlier), Turn("user", text)]
-                async with aclosing(plan(connection, self._toolbox, turns, executor)) as parts:
+                async with aclosing(plan(connection, toolbox, turns, executor)) as parts:
                     async for part in parts:
                         yield part
 
     async def _offer(self, plan: Run) -> Card | Outcome | Problem:
         if plan.repeat:
             return await self._execute(plan, None, None)
-        assert plan.plan and plan.preview and plan.scope
-        if (refusal := plan.preview.refusal) and refusal["code"] != Code.POLICY_DENIED:
+        assert plan.plan and plan.preview
+        # The owner can approve only a denied transaction, and a schedule is none.
+        if (refusal := plan.preview.refusal) and not (refusal["code"] == Code.POLICY_DENIED and plan.scope):
             return Problem(error=refusal)
         self._shown = plan.plan.plan_id, plan
         return Card(

@@ -37,7 +37,8 @@ class Card(Record):
     action: Literal["execute", "ask_owner"]
     """For a denial, confirming signs nothing and puts it to the owner."""
     preview: Preview
-    scope: Scope
+    scope: Scope | None
+    """None for a schedule, whose ticks each get their own."""
     steps: tuple[str, ...]
 
 

@@ -11,7 +11,7 @@ from valetkey.agent.tools import AbilityTool, Tool, failure_of
 from valetkey.agent.tools.proposals import GrantRequest, Proposal
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.record import Record
-from valetkey.core.runs import Run
+from valetkey.core.runs import Run, now
 from valetkey.language import Vocabulary
 from valetkey.models import READ_BY_MODEL, Mentions
 from valetkey.models.connection import Connection
@@ -40,7 +40,7 @@ class Executor:
         if isinstance(tool, AbilityTool):
             if said.objection:
                 raise said.objection
-            if said.has_time and tool.params.model_fields.keys().isdisjoint({"when", "deadline"}):
+            if said.has_time and "when" not in tool.params.model_fields:
                 raise ValetkeyError(Code.AMBIGUOUS_INTENT, "The request names a time. Should it be done now, or then?")
             return await self._plan(tool, await self._arguments(tool, tool.params), said)
         arguments = await self._arguments(tool, tool.arguments)
@@ -54,7 +54,8 @@ class Executor:
         if not model.model_fields:
             return model()
         offer = Offer(tool.name, tool.description, model.model_json_schema())
-        conversation = self.connection.converse(_INSTRUCTIONS, [Turn("user", "\n".join(self.texts))], [offer])
+        clock = f" It is now {now().astimezone():%A, %Y-%m-%dT%H:%M%z}." if "when" in model.model_fields else ""
+        conversation = self.connection.converse(_INSTRUCTIONS + clock, [Turn("user", "\n".join(self.texts))], [offer])
         for _ in range(MAX_TRIES):
             await conversation.whole_reply()
             try:

@@ -90,6 +90,8 @@ class Mentions:
         words = without_idioms(lex(text, lexicon_of(vocabulary)))
         with suppress(ValetkeyError):
             words = screen(words, text)
+        if any(word.kind == Kind.NOW for word in words):
+            self.has_time = False  # That of an earlier message.
         cursor = Cursor(words)
         while (word := cursor.peek()).kind != Kind.END:
             if word.kind in BEGINS_MONEY or (word.kind, cursor.peek(1).kind) == (Kind.A, Kind.SCALE):

@@ -14,6 +14,11 @@ from valetkey.wallet.key_reports import held_entry, tokens_at
 from valetkey.wallet.keys import Keyholding
 from valetkey.wallet.paying import Request
 
+_OWNER_ONLY = ("approve",)
+_TRADING = ("swap", "rebalance")
+_INVESTING = ("deposit", "withdraw", "stake", "unstake", "claim")
+_EXCHANGES = {"uniswap", "weth"}
+
 
 class Nonce(Record):
     network: str
@@ -49,12 +54,24 @@ class Inquiries(Keyholding):
         return self._words(self.home.settings())
 
     async def usable_abilities(self) -> list[str]:
-        """Asks no chain. The key's limits still decide each use."""
+        """Those that the key was granted by name, or else the built-in ones that its call rules have a use for."""
         settings = self.home.settings()
-        delegation = (await self._as_caller(self._network(None, settings), settings))[1].delegation
-        if delegation is None:
+        network = self._network(None, settings)
+        engine, identity = await self._as_caller(network, settings)
+        if identity.delegation is None:
             return ABILITIES.names()
-        return list(ABILITIES.built_in if delegation.abilities is None else delegation.abilities)
+        if identity.delegation.abilities is not None:
+            return list(identity.delegation.abilities)
+        from valetkey.abilities.protocols.venues import protocol_name
+
+        own = [
+            key for key in await engine.link.chain.account.keys() if key.public_key == identity.signer.actor.public_key
+        ]
+        allowed = {protocol_name(network, rule.target) for key in own for rule in key.limits.rules if network.protocols}
+        barred = {*_OWNER_ONLY}
+        barred.update(() if allowed & _EXCHANGES else _TRADING)
+        barred.update(() if allowed - _EXCHANGES else _INVESTING)
+        return [name for name in ABILITIES.built_in if name not in barred]
 
     async def nonce(self) -> Nonce:
         settings = self.home.settings()

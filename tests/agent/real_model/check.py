@@ -94,7 +94,7 @@ async def test_the_fall_back_reads_a_request_rightly_or_not_at_all(wallet):
 
 
 async def test_chat_pays_what_was_asked_or_nothing(wallet):
-    chat, confirmed = await Chat.open(wallet), 0
+    chat, confirmed = Chat(wallet), 0
     for text, wanted in REQUESTS.items():
         await chat.history.clear()
         ended = await last(chat, text)
@@ -107,7 +107,7 @@ async def test_chat_pays_what_was_asked_or_nothing(wallet):
 
 
 async def test_chat_looks_things_up_and_streams_its_answer(wallet):
-    events = await said(await Chat.open(wallet), "am I rich now")
+    events = await said(Chat(wallet), "am I rich now")
     pieces = [event.text for event in events if event.type == "text"]
     print([event for event in events if event.type != "text"], "".join(pieces))
     assert "get_balances" in [event.name for event in events if event.type == "tool"]

@@ -27,6 +27,11 @@ class Proposal(Record):
     next_step: str = "Nothing has changed. Show the owner the summary and the command."
 
 
+REVOKE_ALL = Proposal(
+    action="revoke_all", summary="Revoke all keys on every network", command="valetkey key revoke --all"
+)
+
+
 class KeyName(Record):
     name: Name = Field(description="The session key's name.")
 
@@ -83,9 +88,7 @@ async def propose_revoke(wallet: AsyncWallet, given: KeyName) -> Proposal:
 @read_only
 async def propose_revoke_all(wallet: AsyncWallet, given: NoArguments) -> Proposal:
     """Propose to revoke every session key on every network. Only the owner can confirm it."""
-    return Proposal(
-        action="revoke_all", summary="Revoke all keys on every network", command="valetkey key revoke --all"
-    )
+    return REVOKE_ALL
 
 
 PROPOSING = (propose_grant, propose_revoke, propose_revoke_all)

@@ -22,6 +22,13 @@ INSTRUCTIONS = (
 )
 
 
+def key_of(wallet: AsyncWallet) -> str:
+    """A wallet that was opened with a key has neither the owner's authority nor other keys' runs."""
+    if wallet.key is None:
+        raise ValetkeyError(Code.INVALID_INPUT, "An agent acts as one session key.", "Open the wallet with `key`.")
+    return wallet.key
+
+
 class Toolbox:
     def __init__(self, wallet: AsyncWallet, tools: Sequence[Tool]) -> None:
         self.wallet = wallet
@@ -29,9 +36,8 @@ class Toolbox:
 
     @classmethod
     async def open(cls, wallet: AsyncWallet) -> Self:
-        """The wallet must have been opened with `key`, which keeps the owner's authority and others' runs out."""
-        if wallet.key is None:
-            raise ValetkeyError(Code.INVALID_INPUT, "Tools act as one session key.", "Open the wallet with `key`.")
+        """Reads the key's rules from the chain, so open it anew to follow a change in them."""
+        key_of(wallet)
         reserved = {"simulate", *(tool.name for tool in (*READING, *PROPOSING))}
         made = (tool_for(ABILITIES.get(name)) for name in await wallet.usable_abilities())
         acting = {}

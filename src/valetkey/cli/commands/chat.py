@@ -69,7 +69,7 @@ async def _history(key: str | None, network: str | None, clear: bool) -> None:
     from valetkey.agent.chat import Chat
 
     async with open_wallet(key=key, network=network) as wallet:
-        kept = (await Chat.open(wallet)).history
+        kept = Chat(wallet).history
         if clear:
             await kept.clear()
         entries = kept.entries()
@@ -81,7 +81,7 @@ async def _turn(key: str | None, network: str | None, message: str) -> int:
     from valetkey.agent.chat import Chat
 
     async with open_wallet(key=key, network=network, waiting="Thinking") as wallet:
-        talk = await Chat.open(wallet)
+        talk = Chat(wallet)
         events = await _stream(talk, message)
         if events[-1].type == "card":
             events.append(await _decide(talk, events[-1]))
