@@ -82,6 +82,27 @@ def test_above_the_amount_the_owner_is_asked_and_pays_once(make_sandbox, network
     assert sandbox.owner.adjust("bot", ask_above="none").policies == {}
 
 
+def test_a_batch_and_a_payout_are_judged_whole(sandbox, tmp_path):
+    bot, file = sandbox.grant(caps=["100 USDC/24h", "1 ETH/24h"]), tmp_path / "rows.csv"
+    rows = [("alice", "6", "USDC"), ("bob", "6", "USDC"), ("alice", "0.1", "ETH"), ("bob", "0.1", "ETH")]
+    file.write_text("to,amount,token\n" + "\n".join(map(",".join, rows)))
+    batch = " and ".join(f"send {amount} {token} to {to}" for to, amount, token in rows)
+    reserve = Decimal(sandbox.balance(sandbox.account, "ETH")) - Decimal("0.15")
+    for policy in (
+        "ask-above:amounts=10 USDC",
+        f"min-native-reserve:amount={reserve}",
+        "blocked-contracts:contracts=bob",
+        "blocked-methods:methods=transfer",
+        "send-counter-limit:max_sends=3,window=1h",
+    ):
+        name = policy.partition(":")[0]
+        sandbox.owner.adjust("bot", policies=policy)
+        for refusal in (bot.plan(batch).preview.refusal, bot.pay(file, dry_run=True).refusal):
+            assert refusal.get("policy") == name or (name, refusal["limit"]) == ("send-counter-limit", "send_count")
+        sandbox.owner.adjust("bot", policies=f"{name}:none")
+    assert bot.pay(file).counts == {"paid": 4}
+
+
 def test_the_reserve_holds_when_two_keys_spend_at_once(make_sandbox):
     sandbox = make_sandbox(block_time=0.3)
     for name in ("one", "two"):

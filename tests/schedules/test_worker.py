@@ -92,6 +92,16 @@ def test_it_pays_once_when_due_to_the_address_that_was_previewed(make_sandbox, n
     assert (sandbox.balance(sandbox.alice), sandbox.balance("bob")) == ("2", "0")
 
 
+def test_batches_swaps_and_shares_are_worked_out_when_they_are_due(sandbox):
+    bot = sandbox.grant(caps="900 USDC/24h", allow="uniswap")
+    swap = {"action": "swap", "asset_in": "USDC", "asset_out": "WETH", "amount": "10"}
+    assert "figures of" in bot.execute(scheduled(send("1%"), swap, after=0)).summary
+    bot.execute("send 500 USDC to bob")
+    with working(sandbox):
+        until(lambda: latest(bot).done)
+    assert (sandbox.balance("alice"), sandbox.balance(sandbox.account)) == ("5", "485")
+
+
 def test_downtime_gives_one_payment_and_no_burst(sandbox):
     bot = sandbox.grant()
     bot.execute(scheduled(send(reference="rent"), every="1h"))

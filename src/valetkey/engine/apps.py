@@ -38,7 +38,7 @@ class App(Record):
     @property
     def label(self) -> str:
         """With a digest of the terms, so that a file that was edited cannot pass for the version that was granted."""
-        digest = payment_id("app", json.dumps(self.terms, sort_keys=True, default=str))[2:]
+        digest = payment_id("app", json.dumps(self.terms, sort_keys=True, default=str))[2:14]
         return f"{self.name}@{self.version}#{digest}"
 
 

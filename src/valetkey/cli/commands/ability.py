@@ -91,7 +91,7 @@ def _group(hook: Callable[..., Awaitable[None]], description: str) -> Typer:
                 raise ValetkeyError(Code.INVALID_INPUT, f"Which ability: {', '.join(self.list_commands(ctx))}?")
             return super().parse_args(ctx, args)
 
-    return Typer(cls=ByAbility, description=description, subcommand_metavar="ABILITY [OPTIONS]", rich_markup_mode=None)
+    return Typer(cls=ByAbility, description=description, subcommand_metavar="ABILITY ...", rich_markup_mode=None)
 
 
 def _command(hook: Callable[..., Awaitable[None]], name: str) -> Any:

@@ -13,9 +13,10 @@ from valetkey.abilities.builder import require_delegated
 from valetkey.abilities.registry import ability_for
 from valetkey.abilities.schedule import ScheduleParams
 from valetkey.abilities.sketch import Sketch
+from valetkey.core.amounts import is_share
 from valetkey.core.calls import payment_id
 from valetkey.core.errors import Code, ValetkeyError
-from valetkey.core.intents import IntentSpec
+from valetkey.core.intents import Action, IntentSpec
 from valetkey.core.runs import Run, State
 from valetkey.core.settings import Settings
 from valetkey.core.text import quoted
@@ -88,7 +89,7 @@ async def plan(link: Link, job: Job, settings: Settings) -> Booking | Run:
         public_key=identity.signer.actor.public_key,
         intent=intent,
         when=clock.when,
-        summary=rehearsal.run.summary,
+        summary=rehearsal.run.summary + ("" if _is_exact(intent) else f" (figures of {run.created_at:%Y-%m-%d})"),
         rhythm=clock.in_words(),
         fingerprint=run.fingerprint,
         spends=+rehearsal.sketch.spent,
@@ -161,6 +162,13 @@ def _starts_alike(one: Run, other: Run) -> bool:
     return is_retry and abs(shift - later_by) <= _SAME_DELAY_SECONDS
 
 
+def _is_exact(intent: IntentSpec) -> bool:
+    """Whether today's preview holds for every tick."""
+    if intent.steps:
+        return all(map(_is_exact, intent.steps))
+    return intent.action_type is Action.SEND and not is_share(intent.amount or "")
+
+
 def _check_deadlines(intent: IntentSpec, clock: Clock, first: int) -> None:
     if (deadline := intent.constraints.deadline) and (clock.repeats or deadline <= first):
         raise ValetkeyError(
@@ -182,10 +190,12 @@ def _show(booking: Booking, rehearsed: Run, clock: Clock, first: int, warnings: 
     notes = [
         f"First on {times[0]}, then on {' and '.join(times[1:])}, and so on." if clock.repeats else None,
         "Nothing is sent by this request. `valetkey worker` sends it when it is due, and must be running then.",
+        None if _is_exact(schedule.intent) else "Quotes and shares are worked out anew each time, at any price.",
         f"Each time it is simulated anew, within the key's limits. Today its fee would be at most {preview.max_fee}.",
+        f"`valetkey schedule cancel {schedule.schedule_id}` ends it.",
     ]
     run.preview = preview.replace(
-        summary=f"Schedule {schedule.rhythm}: {preview.summary[:1].lower()}{preview.summary[1:]}",
+        summary=f"Schedule {schedule.rhythm}: {schedule.summary[:1].lower()}{schedule.summary[1:]}",
         **dict.fromkeys(("leaves", "arrives", "balances_after", "caps_after"), ()),
         **dict.fromkeys(("sends_left", "l1_fee", "allowed_because")),
         max_fee=preview.max_fee.with_units(0),

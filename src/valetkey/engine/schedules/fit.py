@@ -71,7 +71,7 @@ def _validity(key: str, clock: Clock, first: int, limits: Limits, now: int) -> l
             raise _denial(Limit.NOT_STARTED, message, "--starts now")
         warnings.append(message)
     if clock.repeats:
-        renewal = f"valetkey key adjust {key} --expires 30d"
+        renewal = f"valetkey key adjust {key} --expires WHEN"
         warnings.append(f"It outlives the key {key}, which expires on {expiry}. The owner renews it with `{renewal}`.")
     return warnings
 

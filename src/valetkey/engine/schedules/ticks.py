@@ -48,7 +48,8 @@ async def fire(home: Home, connect: Callable[[str], Orchestrator], schedule_id: 
             return None
         after = records.change(connection, schedule_id, edit)
         if after.done > before.done:
-            return f"{schedule_id} is done as {after.last_run_id}: {after.summary}"
+            run = runs.get(connection, after.last_run_id or "")
+            return f"{schedule_id} is done as {after.last_run_id}: {(run or after).summary}"
         return f"{schedule_id}: {after.note}" if after.note != before.note or after.failed > before.failed else None
 
     return await home.database.write(record)
