@@ -71,7 +71,8 @@ def main() -> None:
             few, many = measure(sandbox, wallet, small, batch), measure(sandbox, wallet, large, batch)
             growth = many.seconds / few.seconds
             rig.report(f"{SMALL:,} {holders} holders", str(few), f"under {MOST_SECONDS} s", few.seconds < MOST_SECONDS)
-            target = f"{growth:.1f} times as long, of at most {MOST_GROWTH}"
+            cpu_growth = (many.wallet_cpu + many.node_cpu) / (few.wallet_cpu + few.node_cpu)
+            target = f"{growth:.1f} times as long ({cpu_growth:.1f} in CPU time), of at most {MOST_GROWTH}"
             rig.report(f"{LARGE:,} {holders} holders", str(many), target, growth <= MOST_GROWTH)
         share = max(few.gas_per_row, many.gas_per_row) / plain
         figures = f"{share:.1%} of a plain transfer's {plain:,}"

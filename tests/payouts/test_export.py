@@ -9,6 +9,7 @@ import pytest
 
 from tests.cli.binary import valetkey
 from valetkey import RunError, ValetkeyError
+from valetkey.engine import ledger
 from valetkey.engine.home import Home
 from valetkey.engine.journal import runs
 
@@ -60,13 +61,15 @@ def test_a_spend_that_the_journal_lacks_is_exported_with_its_fee(sandbox, sheet,
 
 
 def test_a_swap_has_a_row_for_what_leaves_and_one_for_what_arrives(sandbox):
-    for token, status in (("WETH", "done"), ("ETH", "estimated")):
+    for token in ("WETH", "ETH"):
         run = sandbox.owner.execute(f"swap 10 USDC for {token}")
         rows = [row for row in exported(sandbox.owner) if row["run_id"] == run.run_id]
         assert [(r["direction"], r["token"], r["amount"], r["status"], r["fee"]) for r in rows] == [
             ("out", "USDC", "10", "done", run.fee.amount),
-            ("in", token, run.preview.arrives[0].amount, status, None),
+            ("in", token, run.preview.arrives[0].amount, "done", None),
         ]
+    unlogged = run.replace(moved=tuple(move for move in run.moved if move.direction == "out"))
+    assert [(r["amount"], r["status"]) for r in ledger.movements(unlogged, {})][1] == (rows[1]["amount"], "estimated")
 
 
 def test_text_stays_text_in_a_spreadsheet(sandbox):

@@ -90,7 +90,7 @@ def log_entries(run: Run) -> Iterator[tuple[datetime, dict[str, Any]]]:
 
 
 def _unlogged(run: Run) -> list[Movement]:
-    """No log shows the native coin that a call returns, so the simulation's figure is all there is."""
+    """Where no log shows the native coin that a call returns, the simulation's figure is all there is."""
     logged = {move.amount.token.address for move in run.moved if move.direction == "in"}
     arrives = run.preview.arrives if run.preview and run.state is State.DONE else ()
     return [Movement(direction="in", amount=amount) for amount in arrives if amount.token.address not in logged]

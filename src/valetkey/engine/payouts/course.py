@@ -120,7 +120,7 @@ class Course:
     def _mind_overlap(self) -> None:
         if (overlap := self._survey.overlap) is None:
             return
-        name, lines = printable(overlap.batch), sorted(overlap.lines)
+        name, lines = printable(overlap.batch), overlap.lines
         repeats = f"The payout {name} of {format_moment(overlap.at)} already has {lines_named(lines)}."
         if self._is_named:
             self._warnings.append(f"{repeats} This is another payout, so it pays them again.")

@@ -21,7 +21,7 @@ class Overlap:
 
     batch: str
     at: datetime
-    lines: set[int] = field(default_factory=set)
+    lines: list[int]
 
 
 @dataclass
@@ -31,7 +31,7 @@ class Survey:
     adopted: dict[str, str] = field(default_factory=dict)
     """By a row's id, the single payment that stands in for it and is not yet on record as doing so."""
     overlap: Overlap | None = None
-    """The largest, and of those the latest."""
+    """With the latest payout that has a row which is due here."""
 
 
 def survey(connection: Connection, chain_id: int, rows: Sequence[Row]) -> Survey:
@@ -97,27 +97,24 @@ def _mark(run: Run, held: Sequence[tuple[Row, str]]) -> list[Row]:
 
 
 def _overlap(connection: Connection, others: dict[str, list[tuple[Row, str]]]) -> Overlap | None:
-    overlaps: dict[int, Overlap] = {}
-    seen: set[int] = set()
-    # A row counts for the latest payout that has it, so years of payrolls need not be read.
+    """The first repeated row names the payout, and the ids show its other rows. So years of payrolls stay unread."""
     for run_id in runs.newest_first(connection, list(others)):
-        due = [(row, claim) for row, claim in others[run_id] if row.status == "due" and row.line not in seen]
+        due = [(row, claim) for row, claim in others[run_id] if row.status == "due"]
         if not due or (run := runs.get(connection, run_id)) is None or run.paid_nothing:
             continue
         amounts = _amounts(run)
         for row, claim in due:
-            # A claim with no amount is a single payment that stood in for that payout's row.
-            amount = amounts.get(claim)
-            if amount and (
-                amount.token.address != row.token.address or not (row.reference or amount.units == row.units)
-            ):
-                continue
-            tag = tag_in(claim, row.token.address)
-            if tag not in overlaps:
-                overlaps[tag] = Overlap(str(run.params.get("batch") or name_of_tag(tag)), run.created_at)
-            overlaps[tag].lines.add(row.line)
-            seen.add(row.line)
-    return max(overlaps.values(), key=lambda overlap: (len(overlap.lines), overlap.at), default=None)
+            if _repeats(row, amounts.get(claim)):
+                tag = tag_in(claim, row.token.address)
+                pairs = (pair for held in others.values() for pair in held if pair[0].status == "due")
+                lines = {other.line for other, its in pairs if tag_in(its, other.token.address) == tag}
+                return Overlap(str(run.params.get("batch") or name_of_tag(tag)), run.created_at, sorted(lines))
+    return None
+
+
+def _repeats(row: Row, paid: Amount | None) -> bool:
+    """`paid` is None for a single payment that stood in for the other payout's row."""
+    return paid is None or (paid.token.address == row.token.address and bool(row.reference or paid.units == row.units))
 
 
 def _amounts(run: Run) -> dict[str, Amount]:
