@@ -74,12 +74,25 @@ async def test_questions_are_answered_in_english_and_chinese(chat, wallet, chain
     await wallet.execute("send 3 USDC to bob")
     held = f"{chain.balance(chain.account)} USDC"
     expected = {
-        held: ["balance", "What's my balance?", "how much usdc do I have", "余额", "我还有多少USDC？", "查一下餘額"],
-        "97 USDC is left of 100 USDC": ["limits", "how much can I still spend today?", "when does my key expire"],
+        held: [
+            "balance",
+            "What's my balance?",
+            "how much usdc do I have",
+            "how much USDC is there",
+            "余额",
+            "我还有多少USDC？",
+            "查一下餘額",
+        ],
+        "97 USDC is left of 100 USDC": [
+            "limits",
+            "how much can I still spend today?",
+            "when does my key expire",
+            "what's left?",
+        ],
         "还剩 97 USDC": ["我的额度", "我今天还能花多少？"],
         "done  Send 3 USDC to bob": ["activity", "show my last 5 payments", "did I pay bob?"],
         "已完成  Send 3 USDC to bob": ["最近的交易记录", "我转了多少"],
-        "send 2 USDC to alice": ["help"],
+        "send 2 USDC to alice": ["help", "what is a blockchain?"],
     }
     for answer, questions in expected.items():
         for question in questions:

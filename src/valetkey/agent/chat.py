@@ -121,6 +121,8 @@ class Chat:
             yield REVOKE_ALL
         elif topic and (choice is None or questions.is_plain(text, said)):
             yield Text(by="wallet", text=await questions.answer(self._wallet, topic, text, said))
+        elif choice is None and questions.is_other_question(text, said):
+            yield Text(by="wallet", text=await questions.answer(self._wallet, Topic.HELP, text, said))
         elif choice is None:
             raise question
         else:

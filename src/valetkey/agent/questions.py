@@ -30,12 +30,13 @@ _PATTERNS = {
     r"|^(请|請|帮我|幫我)*(撤销|撤銷|吊销)(所有|全部)的?(会话|會話)?(密钥|密鑰|key)",
     Topic.LIMITS: r"\b(limits?|caps?|budget|expires?|expiry)\b|\b(can|may) (i|you|we) (still )?(spend|send|pay)\W*$"
     r"|\bhow much\b.{0,30}\b((can|may) (i|you|we)|(left|allowed) to) (still )?(spend|send|pay)\b"
+    r"|^what('s| is) left\W*$|\ballowed to (spend|send|pay)\b"
     r"|额度|額度|限额|限額|上限|限制|[能以](再)?[花转轉用付]多少|[过到過]期",
     Topic.ACTIVITY: r"\b(activity|history|transactions|payments|transfers|pending|spent|denied)\b"
     r"|\b(last|latest|recent) (payment|transaction|transfer)\b|\b(did|have) (i|you|we) (pay|paid|send|sent|spend)\b"
     r"|\bgo through\b|记录|記錄|紀錄|历史|歷史|活动|活動|明细|明細|流水|最近|[花转轉付]了(多少|什么|什麼)",
     Topic.BALANCES: r"\b(balances?|holdings|portfolio)\b|\b(do|have) (i|we) (still )?(have|hold|own|got)\b"
-    r"|\bin (my|the|our) (wallet|account)\b|\bmy address\b|\bhow much\b.{0,30}\bleft\b"
+    r"|\bin (my|the|our) (wallet|account)\b|\bmy address\b|^how (much|many)\b.{0,30}\b(left|there|remains?)\b"
     r"|余额|餘額|有多少|剩多少|[有剩][几幾]个|持仓|持倉|资产|資產|我的(钱包)?地址",
     Topic.HELP: r"^(help|hi|hello|hey|\?|what can you do|帮助|幫助|你好|您好|你能做什么)\W*$",
 }
@@ -85,6 +86,11 @@ def topic_of(text: str, said: Mentions) -> Topic | None:
     topic = next((topic for topic, matcher in _MATCHERS.items() if matcher.search(plain)), None)
     is_order = said.has_verb and bool(said.amounts or said.payees) and not _ASKS(plain)
     return None if is_order and topic is not Topic.REVOKE_ALL else topic
+
+
+def is_other_question(text: str, said: Mentions) -> bool:
+    """One that asks for no action, so the parser's "Should it be done?" would be no answer."""
+    return bool(_ASKS(half_width(text).strip().lower())) and not (said.has_verb or said.amounts)
 
 
 def is_plain(text: str, said: Mentions) -> bool:
