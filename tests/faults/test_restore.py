@@ -88,9 +88,8 @@ def test_a_lost_payment_that_took_the_nonce_of_a_run_in_the_backup_is_found(rig)
         failure(Code.TIMEOUT, wallet.execute, "send 1 USDC to bob")
     lost = pay_and_forget(rig, NAMES[0])
     assert len(rig.mined()) == 1
-    # The retry is simulated before the tracker has learnt that the nonce is taken.
-    rig.proxy.max_batch = 0
-    rig.proxy.inject(Fault.DELAY, on="eth_getTransactionReceipt", times=2)
+    # The tracker waits two blocks before it calls a nonce taken, and the retry comes sooner.
+    rig.set_network(block_seconds=1)
     assert (rig.open().execute(PAY, **NAMES[0]).tx_hash, rig.paid()) == (lost.tx_hash, 2)
 
 
