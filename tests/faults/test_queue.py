@@ -212,6 +212,19 @@ async def test_a_burst_over_the_balance_pays_for_no_revert(rig):
     assert [mined["status"] for mined in rig.mined()] == ["0x1"] * 2
 
 
+def test_what_became_final_since_its_simulation_still_counts_against_the_cap(rig):
+    slow, quick = rig.open(), rig.open()
+
+    def overtake():
+        run = quick.execute("send 60 USDC to bob")
+        rig.anvil.finalize()
+        quick.show(run.run_id)
+
+    rig.proxy.inject(on="eth_estimateGas", after=overtake)
+    failure(Code.POLICY_DENIED, slow.execute, "send 60 USDC to alice")
+    assert [mined["status"] for mined in rig.mined()] == ["0x1"]
+
+
 def test_what_the_owner_has_in_flight_counts_against_a_keys_balance(rig):
     owner, wallet = rig.owner(), rig.open()
     rig.anvil.stop_mining()

@@ -88,8 +88,10 @@ _IN_FLIGHT = Prepared(
     union_all(
         _USAGE.where(_OF_CHAIN, attempts.c.status == Status.PENDING.value),
         _USAGE.where(_OF_CHAIN, attempts.c.status == Status.REFUSED.value),
-        _USAGE.where(_OF_CHAIN, attempts.c.status == Status.TAKEN.value, attempts.c.block > bindparam("block")),
-        _USAGE.where(_OF_CHAIN, attempts.c.status == Status.LANDED.value, attempts.c.block > bindparam("block")),
+        *(
+            _USAGE.where(_OF_CHAIN, attempts.c.status == status.value, attempts.c.block > bindparam("block"))
+            for status in (Status.TAKEN, Status.LANDED, Status.CLOSED)
+        ),
     )
 )
 _LAST_BLOCK = Prepared(select(func.max(attempts.c.block)).where(_OF_CHAIN, attempts.c.status == Status.LANDED.value))
