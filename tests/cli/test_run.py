@@ -88,3 +88,9 @@ def test_a_retry_after_a_lost_answer_does_not_pay_again(sandbox):
     assert sandbox.balance("alice") == "2"
     assert valetkey("run", "--sample-index", 0, "--yes", "--json").data["repeat"] is False
     assert sandbox.balance("alice") == "4"
+
+
+def test_skipping_the_preflight_is_flagged_before_the_question(sandbox):
+    sandbox.grant()
+    assert "simulation refuses" in in_process("run", "send 200 USDC to alice", "--skip-preflight").err
+    assert "simulation refuses" not in in_process("run", SEND, "--skip-preflight").err

@@ -13,7 +13,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 from typer.main import get_command, get_group
 
-from valetkey.cli import output
+from valetkey.cli import output, progress
 from valetkey.cli.table import SECTIONS
 from valetkey.core.errors import Code, ValetkeyError
 
@@ -130,6 +130,8 @@ def dispatch(arguments: list[str]) -> int:
         if os.environ.get("VALETKEY_TRACEBACK"):
             raise
         return _report(_unexpected(error))
+    finally:
+        progress.end()
     return result if isinstance(result, int) else 0
 
 

@@ -63,7 +63,7 @@ def answer_across(data: Record, view: View, unreachable: Mapping[str, Mapping[st
 
 def unreached(unreachable: Mapping[str, Mapping[str, Any]], data: object) -> ValetkeyError:
     first = next(iter(unreachable.values()))
-    message = " ".join(f"No answer for {name}: {error['message']}" for name, error in unreachable.items())
+    message = " ".join(f"On {name}: {error['message']}" for name, error in unreachable.items())
     return ValetkeyError(first["code"], message, first["hint"], unreachable=dict(unreachable), data=data)
 
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from valetkey.core.text import printable
 
 if TYPE_CHECKING:
-    from rich.status import Status
-    from rich.text import Text
+    from rich.live import Live
+    from rich.spinner import Spinner
 
 _SPIN_AFTER_SECONDS = 0.7
 _SAY_AFTER_SECONDS = 10
@@ -20,7 +20,7 @@ _SAY_AFTER_SECONDS = 10
 _lock = threading.RLock()
 _text: str | None = None
 _timer: threading.Timer | None = None
-_spinner: Status | None = None
+_spinner: Live | None = None
 
 
 def begin(text: str) -> None:
@@ -68,14 +68,24 @@ def _show() -> None:
             return
         if sys.stderr.isatty():
             from rich.console import Console
+            from rich.live import Live
 
-            _spinner = Console(stderr=True).status(_label(_text))
+            # Left to itself, Rich would divert whatever is printed meanwhile to stderr, results included.
+            _spinner = Live(
+                _label(_text),
+                console=Console(stderr=True),
+                refresh_per_second=10,
+                transient=True,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            )
             _spinner.start()
         else:
             print(f"{_text}…", file=sys.stderr, flush=True)
 
 
-def _label(text: str) -> Text:
+def _label(text: str) -> Spinner:
+    from rich.spinner import Spinner
     from rich.text import Text
 
-    return Text(f"{text}…", "dim")
+    return Spinner("dots", Text(f"{text}…", "dim"))

@@ -37,7 +37,10 @@ _WAYS_ON = {"pay_once": "pay this one, once", "change_limit": "change the limit"
 
 def preview_view(preview: Preview) -> View:
     """Every payment is listed, since this is what gets confirmed."""
-    return line(headline(preview), STRONG) + _details(preview, fields(_what_moves(preview) + _terms(preview)))
+    view = line(headline(preview), STRONG) + _details(preview, fields(_what_moves(preview) + _terms(preview)))
+    if not (preview.allowed_because or preview.refusal):
+        view += warnings(["The simulation refuses this. Sent anyway, it is expected to fail and to cost a fee."], 2)
+    return view
 
 
 def run_view(run: Run) -> View:

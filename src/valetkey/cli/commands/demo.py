@@ -123,10 +123,7 @@ def _throwaway_wallets(network: str) -> Iterator[tuple["Wallet", "Wallet"]]:
     for name in ("HOME", "RPC_URL", "DATABASE_URL", "PASSPHRASE_FILE"):
         os.environ.pop(f"VALETKEY_{name}", None)
     os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"
-    # The node is a detached process, which only unwinding stops.
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.default_int_handler)
+    _on_signals(_unwind)
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="valetkey-demo-"))
         with closing(Home(folder)) as home:
@@ -134,4 +131,18 @@ def _throwaway_wallets(network: str) -> Iterator[tuple["Wallet", "Wallet"]]:
         stack.callback(devnet.stop)
         devnet.start()
         owner = stack.enter_context(Wallet.open(None, network, folder, owner=True, passphrase=token_urlsafe()))
-        yield owner, stack.enter_context(Wallet.open("bot", network, folder))
+        agent = stack.enter_context(Wallet.open("bot", network, folder))
+        stack.callback(_on_signals, signal.SIG_IGN)
+        yield owner, agent
+
+
+def _unwind(*_: object) -> None:
+    """The node is a detached process that only unwinding stops, so a second Ctrl-C must not cut that short."""
+    _on_signals(signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def _on_signals(handler: Any) -> None:
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), handler)
