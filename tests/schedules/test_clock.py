@@ -66,6 +66,8 @@ def test_the_ticks_are_the_same_from_wherever_one_looks(when, start, later):
         ({"cron": "0 9 * * 1-5"}, 7 * DAY, 5),
         ({"cron": "0 9 1 * *"}, 30 * DAY, 2),
         ({"cron": "*/5 * * * *"}, HOUR, 12),
+        ({"cron": "* * * * *"}, 365 * DAY + HOUR, 525_660),
+        ({"cron": "0 9 * * 1-5"}, 30 * DAY, 22),
         ({"every": "7h"}, DAY, 4),
     ],
 )

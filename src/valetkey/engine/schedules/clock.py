@@ -1,7 +1,9 @@
 """When a schedule's ticks are. Times are Unix seconds."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from functools import lru_cache
 from itertools import count, takewhile
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -90,16 +92,7 @@ class Clock:
         """The most ticks that any `span` seconds hold, daylight saving aside."""
         if not self.when.cron:
             return -(-span // self.interval) if self.interval else 1
-        steady = Clock(self.when.replace(timezone="UTC", at=moment(first - DAY)))
-        # A line with one time of day is cheap to follow through all the months. Any other shows itself in five weeks.
-        horizon = 400 * DAY if all(field.isdigit() for field in self.when.cron.split()[:2]) else 35 * DAY
-        ticks = list(takewhile(lambda tick: tick < first + span + horizon, steady.ticks(first - DAY)))
-        most = oldest = 0
-        for newest, tick in enumerate(ticks):
-            while tick - ticks[oldest] >= span:
-                oldest += 1
-            most = max(most, newest - oldest + 1)
-        return most
+        return _most_within(self.when.cron, span, first - first % DAY)
 
     def local(self, time: int) -> str:
         wall = self._wall(time)
@@ -123,6 +116,22 @@ class Clock:
 
     def _wall(self, time: int) -> datetime:
         return datetime.fromtimestamp(time, self._zone)
+
+
+@lru_cache(maxsize=1024)
+def _most_within(cron: str, span: int, start: int) -> int:
+    minute, hour, day, month, weekday = cron.upper().split()
+    if day == month == "*" and not {"#", "L"} & set(weekday):
+        horizon = DAY if weekday == "*" else 7 * DAY
+        if span > horizon:
+            periods, rest = divmod(span, horizon)
+            return periods * _most_within(cron, horizon, start) + (rest and _most_within(cron, rest, start))
+    else:
+        # A line with one time of day is cheap to follow through all the months. Any other shows itself in five weeks.
+        horizon = 400 * DAY if minute.isdigit() and hour.isdigit() else 35 * DAY
+    times = (int(tick.timestamp()) for tick in CronSim(cron, moment(start - DAY)))
+    ticks = list(takewhile(lambda tick: tick < start + DAY + span + horizon, times))
+    return max((bisect_left(ticks, tick + span) - place for place, tick in enumerate(ticks)), default=1)
 
 
 def _invalid(message: str, hint: str | None = None) -> ValetkeyError:
