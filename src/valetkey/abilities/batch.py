@@ -41,8 +41,9 @@ class Batch(BuiltIn[BatchParams]):
         chain.constrain(params.deadline, params.max_gas)
         answers = []
         for number, step in enumerate(params.steps, 1):
-            if step.constraints.slippage is None:
-                step = step.replace(constraints=step.constraints.replace(slippage=params.slippage))
+            own = step.constraints
+            slippage = params.slippage if own.slippage is None else own.slippage
+            step = step.replace(constraints=own.replace(slippage=slippage, deadline=own.deadline or params.deadline))
             answers.append((await _numbered(number, chain.perform(step))).to_json())
             if step.memo and step.action_type is not Action.SEND:
                 chain.note(f"Memo of step {number}: {quoted(step.memo)}")

@@ -65,16 +65,16 @@ class Reader:
         _, decimals = await self.once(("token", address), lambda: self._sketch.chain.describe_token(address))
         return Token.parse({"symbol": address, "address": address, "decimals": decimals}, Code.INVALID_INTENT)
 
+    async def token_if_any(self, address: str) -> Token | None:
+        return await _unless(Code.INVALID_INTENT, self.token(address))
+
     async def tokens_in_use(self) -> list[Token]:
         """Those that can have allowances: the known ones, and any other that the account has approved."""
-
-        async def find(address: str) -> Token | None:
-            return await _unless(Code.INVALID_INTENT, self.token(address))
-
         steth = self.network.protocols.get("lido", {}).get("steth")
         others = sorted(token for token, _ in await self.approvals())
         addresses = dict.fromkeys([*(token.address for token in self.network.tokens), steth, *others])
-        return list(filter(None, await asyncio.gather(*(find(each) for each in addresses if each and int(each, 16)))))
+        found = await asyncio.gather(*(self.token_if_any(each) for each in addresses if each and int(each, 16)))
+        return list(filter(None, found))
 
     async def approvals(self, read_logs: bool = False) -> set[tuple[str, str]]:
         """Each token and spender that this home has approved. With `read_logs`, also those approved elsewhere."""

@@ -59,7 +59,7 @@ class Rebalance(BuiltIn[RebalanceParams]):
             if (units := min(wanted, spare)) > 0:
                 sales.append((sold, bought, units))
         if not sales:
-            chain.note(f"Each token is within {params.tolerance:g} points of its target, or cannot be spared.")
+            chain.note(f"Each token is on target to within {params.tolerance:g}%, or cannot be spared.")
 
         async def offer(sold: Token, bought: Token, units: int) -> Offer:
             paths = await uniswap.paths_for(chain, sold, bought)

@@ -4,17 +4,16 @@ import asyncio
 
 from valetkey.abilities.builder import Builder
 from valetkey.abilities.protocols.rules import rule
-from valetkey.abilities.protocols.vault import risk_of_calling
-from valetkey.abilities.protocols.venue import Position, Venue, receipt_token
+from valetkey.abilities.protocols.venue import Position, Venue, receipt_token, risk_of_calling, token_named_by
 from valetkey.abilities.reader import Reader
-from valetkey.chains.evm.abi import BALANCE_OF, Function, to_address
+from valetkey.chains.evm.abi import BALANCE_OF, Function
 from valetkey.core.limits import Rule
 from valetkey.core.tokens import Amount, Token
 
-STAKING_TOKEN = Function("stakingToken()", "(address)")
 STAKE = Function("stake(uint256)")
 WITHDRAW = Function("withdraw(uint256)")
 GET_REWARD = Function("getReward()")
+_STAKING_TOKEN = Function("stakingToken()", "(address)")
 _REWARDS_TOKEN = Function("rewardsToken()", "(address)")
 _EARNED = Function("earned(address)", "(uint256)")
 
@@ -27,7 +26,7 @@ class StakingPool(Venue):
         self.address = address
 
     async def asset(self, chain: Reader) -> Token | None:
-        return await self._token(chain, STAKING_TOKEN)
+        return await token_named_by(chain, self.address, _STAKING_TOKEN)
 
     async def worth(self, chain: Reader, token: Token) -> int:
         return await chain.balance(self._stake(chain, token))
@@ -68,10 +67,6 @@ class StakingPool(Venue):
 
     async def _earned(self, chain: Reader) -> Amount | None:
         token, earned = await asyncio.gather(
-            self._token(chain, _REWARDS_TOKEN), chain.peek(_EARNED, self.address, chain.account)
+            token_named_by(chain, self.address, _REWARDS_TOKEN), chain.peek(_EARNED, self.address, chain.account)
         )
         return token.amount(earned[0]) if token and earned else None
-
-    async def _token(self, chain: Reader, view: Function) -> Token | None:
-        found = await chain.peek(view, self.address)
-        return await chain.token(to_address(found[0])) if found else None

@@ -5,15 +5,21 @@ from fractions import Fraction
 
 from valetkey.abilities.builder import Builder
 from valetkey.abilities.protocols.rules import argument, rule
-from valetkey.abilities.protocols.venue import ROUNDING_UNITS, Position, Venue, receipt_token
+from valetkey.abilities.protocols.venue import (
+    ROUNDING_UNITS,
+    Position,
+    Venue,
+    receipt_token,
+    risk_of_calling,
+    token_named_by,
+)
 from valetkey.abilities.reader import Reader
-from valetkey.chains.evm.abi import BALANCE_OF, DECIMALS, Function, to_address
-from valetkey.core.consent import Risk
+from valetkey.chains.evm.abi import BALANCE_OF, DECIMALS, Function
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.limits import Rule
 from valetkey.core.tokens import Token
 
-ASSET = Function("asset()", "(address)")
+_ASSET = Function("asset()", "(address)")
 DEPOSIT = Function("deposit(uint256,address)")
 WITHDRAW = Function("withdraw(uint256,address,address)")
 REDEEM = Function("redeem(uint256,address,address)")
@@ -29,8 +35,7 @@ class Vault(Venue):
         self.address = address
 
     async def asset(self, chain: Reader) -> Token | None:
-        found = await chain.peek(ASSET, self.address)
-        return await chain.token(to_address(found[0])) if found else None
+        return await token_named_by(chain, self.address, _ASSET)
 
     async def worth(self, chain: Reader, token: Token) -> int:
         shares = await chain.balance(await self._shares(chain))
@@ -79,8 +84,3 @@ class Vault(Venue):
     async def _shares(self, chain: Reader) -> Token:
         (decimals,) = await chain.view(DECIMALS, self.address)
         return receipt_token(chain, self.address, f"shares of {self.name}", decimals)
-
-
-def risk_of_calling(chain: Reader) -> Risk | None:
-    """A key reaches only what the owner allowed it. The owner's call is judged by whether its contract is known."""
-    return None if chain.is_owner else Risk.MEDIUM

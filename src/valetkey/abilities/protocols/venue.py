@@ -5,7 +5,9 @@ from typing import Literal
 
 from valetkey.abilities.builder import Builder
 from valetkey.abilities.reader import Reader
+from valetkey.chains.evm.abi import Function, to_address
 from valetkey.core.amounts import ALL, is_share, share_of
+from valetkey.core.consent import Risk
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.limits import Rule
 from valetkey.core.record import Record
@@ -78,8 +80,20 @@ class Venue(ABC):
         return units
 
     def _positions(self, chain: Reader, **amounts: Amount) -> list[Position]:
-        rows = ({"network": chain.network.name, "protocol": self.name, "kind": kind} for kind in amounts)
-        return [Position.parse({**row, "amount": amounts[row["kind"]]}) for row in rows if amounts[row["kind"]].units]
+        """By kind. Those of zero are left out."""
+        where = {"network": chain.network.name, "protocol": self.name}
+        return [Position.parse({**where, "kind": kind, "amount": held}) for kind, held in amounts.items() if held.units]
+
+
+async def token_named_by(chain: Reader, contract: str, view: Function) -> Token | None:
+    """None where the contract lacks the view, or names something that is no token."""
+    found = await chain.peek(view, contract)
+    return await chain.token_if_any(to_address(found[0])) if found and int(found[0], 16) else None
+
+
+def risk_of_calling(chain: Reader) -> Risk | None:
+    """A key reaches only what the owner allowed it. The owner's call is judged by whether its contract is known."""
+    return None if chain.is_owner else Risk.MEDIUM
 
 
 def receipt_token(chain: Reader, address: str, symbol: str, decimals: int) -> Token:

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from valetkey.abilities.protocols import contracts_of
 from valetkey.abilities.protocols.aave import Aave
 from valetkey.abilities.protocols.lido import Lido
-from valetkey.abilities.protocols.staking import STAKING_TOKEN, StakingPool
-from valetkey.abilities.protocols.vault import ASSET, Vault
+from valetkey.abilities.protocols.staking import StakingPool
+from valetkey.abilities.protocols.vault import Vault
 from valetkey.abilities.protocols.venue import Position, Venue
 from valetkey.abilities.reader import Reader
 from valetkey.core.addresses import looks_like_address
@@ -77,14 +77,6 @@ def _shipped(network: Network, name: str) -> Venue | None:
 
 
 async def _venue_at(chain: Reader, address: str) -> Venue | None:
-    is_vault, is_pool = await asyncio.gather(chain.peek(ASSET, address), chain.peek(STAKING_TOKEN, address))
-    if not (is_vault or is_pool):
-        return None
-    venue = Vault(address, address) if is_vault else StakingPool(address, address)
-    try:
-        await venue.asset(chain)
-    except ValetkeyError as error:
-        if error.code is not Code.INVALID_INTENT:
-            raise
-        return None
-    return venue
+    kinds = Vault(address, address), StakingPool(address, address)
+    assets = await asyncio.gather(*(venue.asset(chain) for venue in kinds))
+    return next((venue for venue, asset in zip(kinds, assets, strict=True) if asset), None)

@@ -1,6 +1,7 @@
 """The `Chain` of every EVM network."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -37,6 +38,8 @@ from valetkey.core.networks import Network
 
 _SYNC_SEND_BLOCK_SECONDS = 4
 """On slower chains the request would time out before the block."""
+_HALTED = re.compile(r"EVM error|invalid (opcode|jump)|out of gas|stack underflow", re.IGNORECASE)
+"""How old contracts refuse a function that they lack."""
 _FINAL_DEPTH = 256
 """Where a node does not name a finalized block."""
 
@@ -118,9 +121,9 @@ class EvmChain:
         try:
             return await self._node.call(self.address, as_message(call))
         except RpcError as error:
-            if (data := revert_data(error)) is None:
+            if (data := revert_data(error)) is None and not _HALTED.search(error.reason):
                 raise
-            raise ValetkeyError(Code.REVERT, f"Reading {call.to} failed: {refusal_from(data).reason}.") from None
+            raise ValetkeyError(Code.REVERT, f"Reading {call.to} failed: {refusal_from(data or b'').reason}.") from None
 
     async def doubt_about(self, recipient: str) -> str | None:
         return "it holds the account's code, and is not the account" if recipient == implementation_address() else None
