@@ -41,6 +41,8 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "config": ("config:app", "Read and change settings."),
     },
     "Serve": {
+        "serve": ("serve:serve", "Serve the HTTP API, and run the worker."),
+        "access": ("access:app", "Create and revoke bearer tokens for the HTTP API."),
         "worker": ("schedule:worker", "Run schedules, and keep open runs moving."),
     },
 }

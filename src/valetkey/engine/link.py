@@ -26,6 +26,8 @@ class Identity:
     signer: Signer
     name: str | None = None
     delegation: Delegation | None = None
+    is_guest: bool = False
+    """It has no access to the home, and must learn nothing of runs that are not its key's."""
 
 
 class Link:

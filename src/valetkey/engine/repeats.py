@@ -42,6 +42,7 @@ def match(connection: Connection, draft: Draft, answered: Collection[str] = ()) 
             if found.retries and holder.run_id == found.retries.run_id:
                 continue
             if claim == draft.key_claim and holder.fingerprint not in ("", run.fingerprint):
+                _keep_from_guest(draft, [holder])
                 raise _conflict(f"The idempotency key {quoted(run.idempotency_key or '')} was used for", holder)
             if _may_retry(holder) and holder.fingerprint == run.fingerprint:
                 found.retries = found.retries or holder
@@ -49,6 +50,7 @@ def match(connection: Connection, draft: Draft, answered: Collection[str] = ()) 
                 live[claim] = holder
         live.update(_under_same_reference(connection, draft))
         if live:
+            _keep_from_guest(draft, live.values())
             return Match(repeats=_same_payment(draft, live))
     elif not (earlier or draft.job.again):
         for other in runs.unanswered(connection, run.fingerprint):
@@ -87,6 +89,15 @@ def _under_same_reference(connection: Connection, draft: Draft) -> dict[str, Run
         elif kin.stands_alone(claims, single):
             rivals.append(single)
     return {claim: holder for claim, holder in runs.holders(connection, rivals).items() if not holder.paid_nothing}
+
+
+def _keep_from_guest(draft: Draft, holders: Collection[Run]) -> None:
+    if draft.job.identity.is_guest and any(holder.key != draft.run.key for holder in holders):
+        raise ValetkeyError(
+            Code.IDEMPOTENCY_CONFLICT,
+            "That idempotency key or reference is taken by a run that this key did not make.",
+            "Nothing was sent. The payment may have been made already: ask the owner before you pay it another way.",
+        )
 
 
 def _may_retry(run: Run) -> bool:

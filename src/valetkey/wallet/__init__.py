@@ -1,5 +1,6 @@
 """The Python API. Every other interface is a shell over it."""
 
+from valetkey.wallet.access import Access
 from valetkey.wallet.accounts import Accounts
 from valetkey.wallet.activity import Activity
 from valetkey.wallet.directory import Directory
@@ -9,5 +10,5 @@ from valetkey.wallet.payouts import Payouts
 from valetkey.wallet.schedules import Schedules
 
 
-class AsyncWallet(Accounts, Activity, Directory, Export, Payouts, Inquiries, Schedules):
+class AsyncWallet(Access, Accounts, Activity, Directory, Export, Payouts, Inquiries, Schedules):
     """`async with AsyncWallet.open(key="bot") as wallet:`. Use it from one event loop."""

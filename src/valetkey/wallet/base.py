@@ -80,7 +80,8 @@ class Base:
             self.home.close()
 
     async def _disconnect(self) -> None:
-        engines, self._engines = list(self._engines.values()), {}
+        engines = list(self._engines.values())
+        self._engines.clear()
         await asyncio.gather(*(engine.close() for engine in engines))
 
     def _network(self, name: str | None = None, settings: Settings | None = None) -> Network:

@@ -146,6 +146,10 @@ class Wallet:
     estimate_fee = _blocking(AsyncWallet.estimate_fee)
     draft_grant = _blocking(AsyncWallet.draft_grant)
 
+    create_access = _blocking(AsyncWallet.create_access)
+    list_access = _blocking(AsyncWallet.list_access)
+    revoke_access = _blocking(AsyncWallet.revoke_access)
+
     contacts = _blocking(AsyncWallet.contacts)
     add_contact = _blocking(AsyncWallet.add_contact)
     remove_contact = _blocking(AsyncWallet.remove_contact)

@@ -1,5 +1,6 @@
 """Storing runs, and finding the run that a request repeats."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -172,6 +173,7 @@ def _columns(run: Run) -> dict[str, Any]:
         "state": run.state.value,
         "waiting": run.waiting,
         "final": run.final,
+        "changed_at": time.time(),
         "document": run.model_dump_json(exclude=_LIVE_FIELDS),
     }
 

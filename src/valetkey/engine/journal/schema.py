@@ -42,8 +42,11 @@ runs = Table(
     Column("final", Boolean, nullable=False),
     # Set only for a spend that was read from the chain's logs.
     Column("seen_in_block", BigInteger),
+    Column("changed_at", Double, nullable=False),
     Column("document", Text, nullable=False),
     Index("runs_by_time", "created_at"),
+    Index("runs_by_key", "key", "created_at"),
+    Index("runs_by_change", "changed_at"),
     Index("runs_by_state", "state", "waiting", "fingerprint"),
     Index("runs_by_fingerprint", "fingerprint", "answered"),
     Index("runs_by_block", "seen_in_block", sqlite_where=_WAS_SEEN, postgresql_where=_WAS_SEEN),
@@ -137,6 +140,28 @@ chat_entries = Table(
     Column("key", Text, nullable=False),
     Column("document", Text, nullable=False),
     Index("chat_by_key", "key", "id"),
+)
+
+# Bearer tokens for the HTTP API, by their SHA-256.
+access_tokens = Table(
+    "access_tokens",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("key", Text, nullable=False),
+    Column("public_keys", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+# Plans that were shown, and that any process may be asked to execute.
+plans = Table(
+    "plans",
+    metadata,
+    Column("plan_id", Text, primary_key=True),
+    Column("key", Text, nullable=False),
+    Column("expires_at", Double, nullable=False),
+    Column("document", Text, nullable=False),
+    Index("plans_by_key", "key", "expires_at"),
 )
 
 policy_state = Table(

@@ -187,7 +187,8 @@ class _Group:
         if earlier:
             earlier.log("approved_by_owner" if draft.job.approves else "asked_again")
             run.run_id, run.created_at = earlier.run_id, earlier.created_at
-            run.audit_log[:0] = earlier.audit_log[-_EARLIER_LOG_ENTRIES:]
+            if earlier.key == run.key or not draft.job.identity.is_guest:
+                run.audit_log[:0] = earlier.audit_log[-_EARLIER_LOG_ENTRIES:]
         return run
 
     def _store_failure(self, draft: Draft, found: repeats.Match, error: ValetkeyError) -> Run:

@@ -79,6 +79,7 @@ def upgrade() -> None:
         sa.Column("waiting", sa.Boolean(), nullable=False),
         sa.Column("final", sa.Boolean(), nullable=False),
         sa.Column("seen_in_block", sa.BigInteger(), nullable=True),
+        sa.Column("changed_at", sa.Double(), nullable=False),
         sa.Column("document", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("run_id"),
     )
@@ -87,6 +88,27 @@ def upgrade() -> None:
     op.create_index("runs_by_fingerprint", "runs", ["fingerprint", "answered"], unique=False)
     op.create_index("runs_by_state", "runs", ["state", "waiting", "fingerprint"], unique=False)
     op.create_index("runs_by_time", "runs", ["created_at"], unique=False)
+    op.create_index("runs_by_key", "runs", ["key", "created_at"], unique=False)
+    op.create_index("runs_by_change", "runs", ["changed_at"], unique=False)
+    op.create_table(
+        "access_tokens",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("public_keys", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("digest"),
+        sa.UniqueConstraint("name"),
+    )
+    op.create_table(
+        "plans",
+        sa.Column("plan_id", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.Column("document", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("plan_id"),
+    )
+    op.create_index("plans_by_key", "plans", ["key", "expires_at"], unique=False)
     op.create_table(
         "schedules",
         sa.Column("schedule_id", sa.Text(), nullable=False),

@@ -1,0 +1,95 @@
+"""The application. Its three tables list all that it serves and runs."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from valetkey.core.errors import Code, ValetkeyError
+from valetkey.server.api import paying
+from valetkey.server.envelope import Refusal, failed
+from valetkey.server.gate import Gate
+from valetkey.server.routing import faults_of, no_route
+from valetkey.server.service import Service
+from valetkey.wallet.schedules import _connect_all, run_worker
+
+_RESTART_SECONDS = 5
+log = logging.getLogger("valetkey")
+
+
+async def _work(service: Service) -> None:
+    await run_worker(service.wallet, service.report)
+
+
+async def _follow_nodes(service: Service) -> None:
+    while True:
+        await asyncio.sleep(1)
+        with suppress(ValetkeyError):
+            await _connect_all(service.wallet)
+
+
+ROUTERS = [paying.router]
+MOUNTS: list[Callable[[FastAPI, Service], AbstractAsyncContextManager[None]]] = []
+"""Each adds routes of its own, and is open for as long as the server runs."""
+TASKS: list[Callable[[Service], Coroutine[Any, Any, None]]] = [_work, _follow_nodes]
+"""Each runs until it is cancelled. One that fails is started again."""
+
+
+def create_app() -> FastAPI:
+    """The routes alone, which is enough for the OpenAPI document."""
+    app = FastAPI(
+        title="Valetkey",
+        summary="A wallet for AI agents, with spending limits that the chain enforces.",
+        version=version("valetkey"),
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={HTTPException: _on_http_error, RequestValidationError: _on_misshapen},
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    for router in ROUTERS:
+        app.include_router(router)
+    return app
+
+
+@asynccontextmanager
+async def running_app(service: Service) -> AsyncIterator[FastAPI]:
+    app = create_app()
+    async with AsyncExitStack() as stack:
+        for mount in MOUNTS:
+            await stack.enter_async_context(mount(app, service))
+        app.add_middleware(Gate, service=service)
+        tasks = [asyncio.create_task(_keep_running(task, service)) for task in TASKS]
+        try:
+            yield app
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+
+
+async def _keep_running(task: Callable[[Service], Coroutine[Any, Any, None]], service: Service) -> None:
+    while True:
+        try:
+            return await task(service)
+        except Exception as error:  # noqa: BLE001 - or the server would go on without its worker
+            cause = error.message if isinstance(error, ValetkeyError) else type(error).__name__
+            log.error("The background task %s failed (%s), and will start again.", task.__name__.strip("_"), cause)
+            await asyncio.sleep(_RESTART_SECONDS)
+
+
+async def _on_http_error(_: Request, error: HTTPException) -> Response:
+    if error.status_code in (404, 405):
+        return failed(no_route())
+    return failed(Refusal(error.status_code, Code.INVALID_INPUT, "bad_request", error.detail))
+
+
+async def _on_misshapen(_: Request, error: RequestValidationError) -> Response:
+    return failed(faults_of(error.errors()))
