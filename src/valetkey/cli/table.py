@@ -40,6 +40,10 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "network": ("network:app", "List, choose and add networks."),
         "config": ("config:app", "Read and change settings."),
     },
+    "Measure": {
+        "dataset": ("dataset:app", "Check, count and cut files of labelled requests."),
+        "eval": ("dataset:evaluate", "Score the parser or a model on a throwaway local chain."),
+    },
     "Serve": {
         "serve": ("serve:serve", "Serve the HTTP API, and run the worker."),
         "access": ("access:app", "Create and revoke bearer tokens for the HTTP API."),
