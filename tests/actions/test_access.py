@@ -75,3 +75,12 @@ def test_a_plain_rule_and_an_allowance_on_an_unwatched_token_never_meet(sandbox)
     owner.grant("bot", caps=["1 USDC/24h", "0 DAI/24h"], calls=BORROW)
     assert "no cap on USDT" in refusal(owner.execute, "approve aave for 5 USDT").message
     owner.execute("approve aave for 6 DAI and approve uniswap for 5 USDT")
+
+
+def test_a_denial_names_the_missing_cap_where_the_protocol_is_allowed(sandbox):
+    bot = sandbox.grant(allow=["uniswap", "aave"])
+    denial = refusal(bot.execute, "swap 0.1 ETH to USDC")
+    assert (denial.details["limit"], denial.details["token"]) == ("no_cap", "ETH")
+    sandbox.owner.adjust("bot", caps="1 ETH/24h")
+    assert '--cap "0.1 WETH/24h"' in refusal(bot.execute, "deposit 0.1 ETH into aave").hint
+    assert "--allow replaces" in refusal(bot.execute, "stake 0.1 ETH on lido").hint

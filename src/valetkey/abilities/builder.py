@@ -58,7 +58,7 @@ class Builder(Reader):
         self._spend(token, 0 if standing else units)
         if standing and units:
             self._raise_risk(Risk.HIGH)
-            self.require_owner("An allowance that outlives its transaction needs the owner.")
+            self.require_owner("An allowance that outlives its transaction needs the owner. A swap needs none.")
 
     def expect(self, token: Token, least_units: int) -> None:
         """What the calls are sure to bring. A simulation that shows less is refused."""

@@ -20,6 +20,11 @@ def sends_in(calls: Sequence[Call]) -> int:
 
 def cap_first(refusal: Refusal, standing: Standing | None, spends: Mapping[str, int]) -> Refusal:
     """A transfer can fail for the balance before the account gets to a cap that would refuse it anyway."""
+    if standing and refusal.reason == "ArgumentsNotAllowed":
+        # A protocol's rules are pinned to the capped tokens, so the missing cap is the cause.
+        capped = {token for token, meter in standing.caps.items() if meter.limit}
+        if uncapped := next((token for token in spends if token not in capped), None):
+            return Refusal(refusal.reason, Limit.NO_CAP, uncapped)
     caps = standing.caps if standing and refusal.limit is None else {}
     over = next((token for token, meter in caps.items() if spends.get(token, 0) > meter.left), None)
     return Refusal(refusal.reason, Limit.CAP, over) if over else refusal
@@ -65,7 +70,8 @@ def refused(
             return _denial(limit, f"{subject} is on the account's denylist.", address=subject)
         case Limit.CALL:
             target = f"that call to {subject}" if subject else "that call"
-            return _denial(limit, f"{key} may not make {target}.", "--allow PROTOCOL")
+            hint = "--allow replaces a key's protocols, so give it once for each that the key should have."
+            return _denial(limit, f"{key} may not make {target}.", "--allow PROTOCOL", hint=hint)
     return _denial(limit, f"{key} was refused by its limits: {refusal.reason}.")
 
 

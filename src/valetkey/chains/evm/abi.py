@@ -6,10 +6,6 @@ from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
 
-import eth_abi
-from eth_abi.exceptions import DecodingError, EncodingError
-from eth_abi.grammar import TupleType, parse
-
 from valetkey.core.addresses import evm_address, keccak
 from valetkey.core.calls import Invoke
 from valetkey.core.errors import Code, ValetkeyError
@@ -37,9 +33,12 @@ class Function:
         return unhex(self.topic)[:4]
 
     def encode(self, *arguments: Any) -> bytes:
+        # Late, so that declaring functions costs nothing to a command that calls none.
+        import eth_abi
+
         try:
             return self.selector + eth_abi.encode(_members(self.signature[len(self.name) :]), arguments)
-        except EncodingError as error:
+        except eth_abi.exceptions.EncodingError as error:
             raise ValetkeyError(Code.INVALID_INPUT, f"The arguments do not fit {self.signature}: {error}") from None
 
     def call(self, to: str, *arguments: Any, value: int = 0) -> Invoke:
@@ -52,9 +51,11 @@ class Function:
         return self._decode(self.returns, data)
 
     def _decode(self, types: str, data: bytes) -> tuple[Any, ...]:
+        import eth_abi
+
         try:
             return eth_abi.decode(_members(types), data)
-        except (DecodingError, UnicodeDecodeError, OverflowError):
+        except (eth_abi.exceptions.DecodingError, UnicodeDecodeError, OverflowError):
             raise ValetkeyError(Code.REVERT, f"The contract's data does not fit {self.signature}.") from None
 
 
@@ -94,6 +95,8 @@ def words(data: bytes) -> list[int]:
 
 @cache
 def _members(tuple_type: str) -> tuple[str, ...]:
+    from eth_abi.grammar import TupleType, parse
+
     if tuple_type == "()":
         return ()
     parsed = parse(tuple_type)
