@@ -9,7 +9,7 @@ from valetkey.datasets.samples import SampleConstraints, UserConstraints
 from valetkey.datasets.scene import Scene, protocol_of
 
 _UNIX_TIME_FROM = 10**9
-_CAP = 10**12
+_CAP = 10**15
 N = TypeVar("N", int, float)
 
 

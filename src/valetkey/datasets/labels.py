@@ -41,6 +41,8 @@ class Label:
     allowances: dict[tuple[Token, str], int] = field(default_factory=dict)
     """What stands afterwards, by token and spender."""
     schedule: When | None = None
+    same_as: dict[Token, Token] = field(default_factory=dict)
+    """A router's path names the wrapped coin, whether or not it is unwrapped at the end."""
 
     def add(self, holder: str, token: Token, low: float, high: float) -> None:
         before = self.balances.get((holder, token), (0, 0))
@@ -106,6 +108,8 @@ def _from_transactions(scene: Scene, transactions: Sequence[Transaction]) -> Lab
             bought = coin if name.endswith("ForETH") else scene.token(path[-1])
             units = arguments[-3] if is_single else value or arguments[0]
             is_exact_out = name == "exactOutputSingle"
+            if bought.address == scene.protocols["weth"]["token"]:
+                label.same_as[coin] = bought
             label.add(account, sold, *((-inf, -1) if is_exact_out else (-units, -units)))
             label.add(account, bought, *((units, units) if is_exact_out else (1, inf)))
     if label.balances and scene.sample.metadata.task_type != "batch":

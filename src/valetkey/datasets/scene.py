@@ -13,7 +13,8 @@ from valetkey.core.text import quoted
 from valetkey.core.tokens import Token
 from valetkey.datasets.samples import ACCOUNT, UNLIMITED, Sample
 from valetkey.devnet import scenes
-from valetkey.devnet.contracts import ZERO, Contracts
+from valetkey.devnet.anvil import MOST_UNITS
+from valetkey.devnet.contracts import ZERO, Contracts, deployer_of
 
 ADDRESS = re.compile(r"(?<![0-9A-Za-z])0x[0-9a-fA-F]{40}(?![0-9A-Za-z])")
 MAX_DEPLOYED = 20
@@ -21,6 +22,7 @@ _ENS_NAME = re.compile(r"(?<![a-z0-9.-])[a-z0-9.-]{1,99}\.eth(?![a-z0-9])")
 _SYMBOL = re.compile(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,19}")
 _DOLLARS = {"BTC": 50_000, "ETH": 2_000}
 _POOL_DOLLARS = 100_000_000
+_POOL_OVER_HOLDING = 1000
 _A_TOKEN_FIELD = 8
 
 
@@ -102,6 +104,9 @@ class Scene:
             return self.translate(parse_address(self.contacts.get(word, name), "evm"))
         if spender := protocol_spenders(self.network).get(protocol_of(name)):
             return spender
+        if any(name in spenders for spenders in self.state.allowances.values()):
+            # Some other protocol, which the wallet does not know by name.
+            return deployer_of(f"spender {word}")
         raise unsupported(f"{quoted(name)} is no address, contact or protocol on {self.public.name}.")
 
     def name_payee(self, address: str) -> None:
@@ -170,8 +175,12 @@ class Scene:
         token = Token(symbol=symbol, address=scenes.deploy_token(self.chain, symbol, decimals), decimals=decimals)
         dollars, usdc = _DOLLARS.get(symbol[-3:].upper(), 1), self._local.find_token("USDC")
         assert usdc
-        reserves = {token.address: _POOL_DOLLARS // dollars * 10**decimals, usdc.address: _POOL_DOLLARS * 10**6}
-        scenes.create_pool(self.chain, reserves)
+        # A coin that is held by the billion is cheap, so that selling it all hardly moves its price.
+        held = next((amount for name, amount in self.state.balances.items() if name.lower() == symbol.lower()), "0")
+        depth = max(_POOL_DOLLARS // dollars * 10**decimals, _POOL_OVER_HOLDING * token.units(held))
+        if depth >= MOST_UNITS:
+            raise unsupported(f"A pool cannot be made for so much {symbol}.")
+        scenes.create_pool(self.chain, {token.address: depth, usdc.address: _POOL_DOLLARS * 10**6})
         return token
 
 

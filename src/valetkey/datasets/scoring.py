@@ -91,9 +91,11 @@ def _scores(results: Sequence[Result], group: Callable[[Result], str], order: Se
 
 
 def differences(scene: Scene, label: Label, seen: Seen) -> list[str]:
-    found = []
-    for holder, token in dict.fromkeys([*label.balances, *seen.balances]):
-        units, bounds = seen.balances.get((holder, token), 0), label.balances.get((holder, token), (0, 0))
+    found, changes = [], Counter[tuple[str, Token]]()
+    for (holder, token), units in seen.balances.items():
+        changes[holder, token if (holder, token) in label.balances else label.same_as.get(token, token)] += units
+    for holder, token in dict.fromkeys([*label.balances, *changes]):
+        units, bounds = changes[holder, token], label.balances.get((holder, token), (0, 0))
         slack = _ROUNDING_UNITS if token in scene.positions.values() and bounds[0] == bounds[1] != 0 else 0
         if not bounds[0] - slack <= units <= bounds[1] + slack:
             change = f"{_signed(token, units)} {token.symbol}"

@@ -84,8 +84,8 @@ class StandIn(AsyncWallet):
         return await read_with_model(model, text, self._words(self.home.settings()), unread)
 
     async def carry_out(self, intent: IntentSpec) -> Run:
-        """Only the owner may leave an allowance standing, so the owner does, under the key's policies."""
-        self.is_owner = any(step.action_type is Action.APPROVE for step in (intent, *intent.steps))
+        """Standing allowances are the owner's to change, so the owner does that, under the key's policies."""
+        self.is_owner = any(step.action_type in (Action.APPROVE, Action.REVOKE) for step in (intent, *intent.steps))
         return await self.execute(intent)
 
     async def fire(self, schedule: Schedule) -> None:
