@@ -1,6 +1,7 @@
 """Nonces and fees."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 
@@ -8,6 +9,7 @@ from tests.faults.anvil import GWEI
 from tests.faults.proxy import ALWAYS, SENDS, Fault
 from tests.faults.rig import PAY, burst, decoded, failure, left_open, signings, until
 from valetkey import Code, Run, State
+from valetkey.engine.queue import rescue
 
 TEN = [f"send {amount} USDC to alice" for amount in range(1, 11)]
 
@@ -120,6 +122,17 @@ def test_fees_beyond_the_limit_are_waited_out(rig, impatient):
     done = wallet.show(run.run_id, wait=30)
     assert (done.state, len(rig.mined())) == (State.DONE, 1)
     assert done.fee.units <= done.scope.max_fee.units
+
+
+def test_a_payment_that_is_still_stuck_when_its_consent_ends_is_cancelled(rig, impatient, monkeypatch):
+    wallet = rig.open()
+    rig.anvil.stop_mining()
+    run = left_open(wallet)
+    monkeypatch.setattr(rescue, "now", lambda: run.scope.expiry + timedelta(seconds=1))
+    until(lambda: "cancel" in signings(wallet.show(run.run_id)))
+    until(lambda: rig.anvil.rpc("eth_getTransactionByHash", run.tx_hash) is None)
+    rig.anvil.resume_mining()
+    assert ("within an hour" in wallet.show(run.run_id, wait=30).error["message"], rig.paid()) == (True, 0)
 
 
 def test_the_first_hash_is_still_watched_after_a_bump(rig, impatient):
