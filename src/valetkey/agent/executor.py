@@ -42,6 +42,8 @@ class Executor:
                 raise said.objection
             if said.has_time and "when" not in tool.params.model_fields:
                 raise ValetkeyError(Code.AMBIGUOUS_INTENT, "The request names a time. Should it be done now, or then?")
+            if not said.amounts and (amount := tool.params.model_fields.get("amount")) and amount.is_required():
+                raise ValetkeyError(Code.AMBIGUOUS_INTENT, "How much, and of which token?")
             return await self._plan(tool, await self._arguments(tool, tool.params), said)
         arguments = await self._arguments(tool, tool.arguments)
         if isinstance(arguments, GrantRequest):

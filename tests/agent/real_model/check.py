@@ -19,6 +19,8 @@ from platformdirs import user_cache_path
 from tests.agent.talking import last, runs, said
 from valetkey.agent.chat import Chat
 from valetkey.core.errors import Code, ValetkeyError
+from valetkey.models import ModelChoice
+from valetkey.models.messages import Turn
 
 MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 HERE = Path(__file__).parent
@@ -106,9 +108,17 @@ async def test_chat_pays_what_was_asked_or_nothing(wallet):
     assert len(await runs(wallet)) == confirmed > 0
 
 
-async def test_chat_looks_things_up_and_streams_its_answer(wallet):
-    events = await said(Chat(wallet), "am I rich now")
+async def test_chat_looks_things_up(wallet):
+    events = await said(Chat(wallet), "am I poor?")
     pieces = [event.text for event in events if event.type == "text"]
     print([event for event in events if event.type != "text"], "".join(pieces))
     assert "get_balances" in [event.name for event in events if event.type == "tool"]
+    assert await runs(wallet) == ()
+
+
+async def test_text_comes_in_pieces(wallet):
+    async with ModelChoice.configured(wallet.home.option).connect() as connection:
+        conversation = connection.converse("Answer in one sentence.", [Turn("user", "What is a wallet?")], [])
+        pieces = [piece async for piece in conversation.reply()]
+    print("".join(pieces))
     assert len(pieces) > 1
