@@ -1,5 +1,6 @@
 """The one exception that Valetkey raises, and the codes that callers act on."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any
 
@@ -77,3 +78,10 @@ class ValetkeyError(Exception):
 
     def to_json(self) -> dict[str, Any]:
         return {"code": self.code.value, "message": self.message, "hint": self.hint, **self.details}
+
+
+def unreached(unreachable: Mapping[str, Mapping[str, Any]], data: object) -> ValetkeyError:
+    """For an answer from several networks that lacks some. What there is of it is in `data`."""
+    first = next(iter(unreachable.values()))
+    message = " ".join(f"On {name}: {error['message']}" for name, error in unreachable.items())
+    return ValetkeyError(first["code"], message, first["hint"], unreachable=dict(unreachable), data=data)

@@ -29,27 +29,30 @@ class Vault:
         return self._keystore.exists()
 
     def store_owner(self, secret: bytes, passphrase: str) -> None:
-        from eth_account import Account
+        self.store_keystore(new_keystore(secret, passphrase))
 
-        check_new_passphrase(passphrase)
-        if not self._write(self._keystore, json.dumps(Account.encrypt(secret, passphrase)).encode(), replace=False):
+    def store_keystore(self, keystore: bytes) -> None:
+        if not self._write(self._keystore, keystore, replace=False):
             raise ValetkeyError(Code.INVALID_INPUT, "This home has an owner key already.")
 
-    def unlock_owner(self, passphrase: str) -> bytes:
-        from eth_account import Account
-
+    def keystore(self) -> bytes:
         if not self.has_owner:
             raise ValetkeyError(
                 Code.OWNER_REQUIRED, "This home has no owner key.", "Run the command where the wallet was created."
             )
         try:
-            keystore = json.loads(self._keystore.read_bytes())
-        except ValueError:
+            json.loads(content := self._keystore.read_bytes())["address"]
+        except (ValueError, KeyError, TypeError):
             raise self._damaged(self._keystore) from None
-        try:
-            return bytes(Account.decrypt(keystore, passphrase))
-        except ValueError:
-            raise ValetkeyError(Code.WRONG_PASSPHRASE, "The passphrase is wrong.") from None
+        return content
+
+    def unlock_owner(self, passphrase: str) -> bytes:
+        return open_keystore(self.keystore(), passphrase)
+
+    def secrets(self) -> dict[str, bytes]:
+        """All that is sealed, by name."""
+        names = (path.stem for path in sorted(self._folder.glob("*.sealed")))
+        return {name: secret for name in names if (secret := self.unseal(name)) is not None}
 
     def seal(self, name: str, secret: bytes) -> None:
         self._write(self._sealed(name), self._cipher.encrypt(secret), replace=True)
@@ -107,6 +110,23 @@ class Vault:
             f"{path} is damaged, or belongs to another home.",
             "The recovery phrase restores the account in a new home: `valetkey init --restore`.",
         )
+
+
+def new_keystore(secret: bytes, passphrase: str) -> bytes:
+    from eth_account import Account
+
+    check_new_passphrase(passphrase)
+    return json.dumps(Account.encrypt(secret, passphrase)).encode()
+
+
+def open_keystore(keystore: bytes, passphrase: str) -> bytes:
+    from eth_account import Account
+
+    fields = json.loads(keystore)
+    try:
+        return bytes(Account.decrypt(fields, passphrase))
+    except ValueError:
+        raise ValetkeyError(Code.WRONG_PASSPHRASE, "The passphrase is wrong.") from None
 
 
 def check_new_passphrase(passphrase: str) -> None:

@@ -131,7 +131,7 @@ class Base:
             if self._owner_secret is None:
                 if not self.home.vault.has_owner and not self._account_networks():
                     raise _no_account(self._network().name)
-                passphrase = self._read_passphrase() if self.home.vault.has_owner else ""
+                passphrase = read_passphrase(self._passphrase) if self.home.vault.has_owner else ""
                 self._owner_secret = await asyncio.to_thread(self.home.vault.unlock_owner, passphrase)
         return self._owner_secret
 
@@ -139,21 +139,6 @@ class Base:
         """A home with no owner key is its holder's to change."""
         if self.home.vault.has_owner:
             await self._unlock()
-
-    def _read_passphrase(self) -> str:
-        if isinstance(self._passphrase, str):
-            return self._passphrase
-        if name := os.environ.get("VALETKEY_PASSPHRASE_FILE"):
-            try:
-                return Path(name).read_text(encoding="utf-8-sig").rstrip("\r\n")
-            except (OSError, UnicodeDecodeError) as error:
-                cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
-                raise ValetkeyError(Code.INVALID_INPUT, f"VALETKEY_PASSPHRASE_FILE cannot be read: {cause}.") from None
-        if self._passphrase is None:
-            raise ValetkeyError(
-                Code.OWNER_REQUIRED, "The owner's passphrase is needed.", "Name its file in VALETKEY_PASSPHRASE_FILE."
-            )
-        return self._passphrase()
 
     async def _as_owner(self, network: Network, rpc_url: str | None = None) -> tuple[Orchestrator, Identity]:
         secret = await self._unlock()
@@ -227,6 +212,22 @@ class Base:
             else:
                 results[network.name] = result
         return results, errors
+
+
+def read_passphrase(given: Passphrase) -> str:
+    if isinstance(given, str):
+        return given
+    if name := os.environ.get("VALETKEY_PASSPHRASE_FILE"):
+        try:
+            return Path(name).read_text(encoding="utf-8-sig").rstrip("\r\n")
+        except (OSError, UnicodeDecodeError) as error:
+            cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
+            raise ValetkeyError(Code.INVALID_INPUT, f"VALETKEY_PASSPHRASE_FILE cannot be read: {cause}.") from None
+    if given is None:
+        raise ValetkeyError(
+            Code.OWNER_REQUIRED, "The owner's passphrase is needed.", "Name its file in VALETKEY_PASSPHRASE_FILE."
+        )
+    return given()
 
 
 def _no_account(network: str) -> ValetkeyError:
