@@ -21,6 +21,9 @@ lint: .venv/.dev
 bench: .venv/.dev
 	UV=$(UV) $(BIN)/python -m benchmarks $(BENCH)
 
+faults: .venv/.dev
+	$(BIN)/python -m tests.faults.storm $(FAULTS)
+
 lock: | $(UV)
 	$(UV) pip compile pyproject.toml --quiet --universal --generate-hashes --no-header --no-annotate \
 		--python-version 3.11 --all-extras --group dev -o requirements/dev.txt
@@ -31,6 +34,7 @@ lock: | $(UV)
 	@test -x $(BIN)/python || $(UV) venv --quiet --python '>=3.11,<3.14' .venv
 	@$(UV) pip install --quiet --python .venv --compile-bytecode --require-hashes -r $<
 	@$(UV) pip install --quiet --python .venv --no-deps --editable .
+	@$(BIN)/python -m compileall -q src
 	@touch $@
 
 # Some systems' Python has pip and no venv, and some the other way round.

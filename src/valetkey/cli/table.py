@@ -39,6 +39,9 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "token": ("token:app", "List and add tokens."),
         "network": ("network:app", "List, choose and add networks."),
         "config": ("config:app", "Read and change settings."),
+        "doctor": ("care:doctor", "Look for faults, and say what to do about each."),
+        "backup": ("care:backup", "Write this home to one encrypted file."),
+        "restore": ("care:restore", "Bring a backup into this home."),
     },
     "Measure": {
         "dataset": ("dataset:app", "Check, count and cut files of labelled requests."),

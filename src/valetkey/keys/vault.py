@@ -1,7 +1,7 @@
 """Secrets at rest.
 
 The owner key is a standard keystore under the owner's passphrase. Session keys, RPC URLs and API keys are each sealed
-under the home's secret, which is in the OS keyring or, where the machine has none, in a file that only its user can read.
+under the home's secret, which is in the OS keyring or, where the machine has none, in a file for its user alone.
 """
 
 import json
@@ -28,11 +28,16 @@ class Vault:
     def has_owner(self) -> bool:
         return self._keystore.exists()
 
+    @property
+    def is_owned(self) -> bool:
+        """Whether the owner key is here, or on another machine that shares this home's journal."""
+        return self.has_owner
+
     def store_owner(self, secret: bytes, passphrase: str) -> None:
         self.store_keystore(new_keystore(secret, passphrase))
 
     def store_keystore(self, keystore: bytes) -> None:
-        if not self._write(self._keystore, keystore, replace=False):
+        if not write_durably(self._keystore, keystore, replace=False):
             raise ValetkeyError(Code.INVALID_INPUT, "This home has an owner key already.")
 
     def keystore(self) -> bytes:
@@ -55,7 +60,11 @@ class Vault:
         return {name: secret for name in names if (secret := self.unseal(name)) is not None}
 
     def seal(self, name: str, secret: bytes) -> None:
-        self._write(self._sealed(name), self._cipher.encrypt(secret), replace=True)
+        write_durably(self._sealed(name), self._cipher.encrypt(secret), replace=True)
+
+    def seal_once(self, name: str, secret: bytes) -> None:
+        """Leaves one that is there already."""
+        write_durably(self._sealed(name), self._cipher.encrypt(secret), replace=False)
 
     def unseal(self, name: str) -> bytes | None:
         path = self._sealed(name)
@@ -70,6 +79,9 @@ class Vault:
     def discard(self, name: str) -> None:
         self._sealed(name).unlink(missing_ok=True)
 
+    def names(self) -> list[str]:
+        return [path.stem for path in self._folder.glob("*.sealed")]
+
     def _sealed(self, name: str) -> Path:
         return self._folder / f"{name}.sealed"
 
@@ -77,32 +89,12 @@ class Vault:
     def _cipher(self) -> Fernet:
         pointer = self._folder / "secret.json"
         if not pointer.exists():
-            self._write(pointer, json.dumps(_new_home_secret()).encode(), replace=False)
+            write_durably(pointer, json.dumps(_new_home_secret()).encode(), replace=False)
         try:
             where = json.loads(pointer.read_bytes())
             return Fernet(where["secret"] if "secret" in where else _from_keyring(where["keyring"]))
         except (ValueError, KeyError, TypeError):
             raise self._damaged(pointer) from None
-
-    def _write(self, path: Path, content: bytes, replace: bool) -> bool:
-        """Whole or not at all, and on the disk before it returns. False if the file is there and must stay."""
-        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor, name = tempfile.mkstemp(dir=self._folder)
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(descriptor)
-            (os.replace if replace else os.link)(name, path)
-        except FileExistsError:
-            return False
-        finally:
-            Path(name).unlink(missing_ok=True)
-        if os.name == "posix":
-            folder = os.open(self._folder, os.O_RDONLY)
-            os.fsync(folder)
-            os.close(folder)
-        return True
 
     def _damaged(self, path: Path) -> ValetkeyError:
         return ValetkeyError(
@@ -127,6 +119,27 @@ def open_keystore(keystore: bytes, passphrase: str) -> bytes:
         return bytes(Account.decrypt(fields, passphrase))
     except ValueError:
         raise ValetkeyError(Code.WRONG_PASSPHRASE, "The passphrase is wrong.") from None
+
+
+def write_durably(path: Path, content: bytes, replace: bool) -> bool:
+    """Whole or not at all, and on the disk before it returns. False if the file is there and must stay."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    descriptor, name = tempfile.mkstemp(dir=path.parent)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        (os.replace if replace else os.link)(name, path)
+    except FileExistsError:
+        return False
+    finally:
+        Path(name).unlink(missing_ok=True)
+    if os.name == "posix":
+        folder = os.open(path.parent, os.O_RDONLY)
+        os.fsync(folder)
+        os.close(folder)
+    return True
 
 
 def check_new_passphrase(passphrase: str) -> None:

@@ -20,6 +20,7 @@ from valetkey.core.tokens import Amount, Token
 from valetkey.engine.drafts import Job
 from valetkey.keys import phrase as phrases
 from valetkey.keys.vault import check_new_passphrase
+from valetkey.wallet.base import read_passphrase
 from valetkey.wallet.paying import Confirm
 from valetkey.wallet.positions import Positions
 from valetkey.wallet.reports import AccountInfo, Balance, Balances, Closed, Joined
@@ -77,7 +78,7 @@ class Accounts(Positions):
         """Makes a session key for the owner to grant from another home. Needs no node, and no secret travels."""
         name, network, settings = parse_name(key, "key"), self._network(), self.home.settings()
         address, entry = network.parse_address(account), settings.entry(network.name)
-        if self.home.vault.has_owner or entry.account not in (None, address):
+        if self.home.vault.is_owned or entry.account not in (None, address):
             raise ValetkeyError(
                 Code.INVALID_INPUT, "This home has an account already.", "Give the agent its own VALETKEY_HOME."
             )
@@ -235,7 +236,7 @@ class Accounts(Positions):
         else:
             new_phrase = phrases.new_phrase() if phrase is None else None
             secret = phrases.owner_secret(new_phrase or phrase or "")
-            check_new_passphrase(passphrase := self._read_passphrase())
+            check_new_passphrase(passphrase := read_passphrase(self._passphrase))
         if self.home.settings().entry(network.name).account:
             return
         address = chain_class(network).address_of(network, secret)

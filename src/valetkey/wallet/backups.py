@@ -12,10 +12,12 @@ from secrets import token_bytes
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.record import Record
 from valetkey.core.runs import now
-from valetkey.engine.home import JOURNAL_FILE
-from valetkey.keys.vault import Vault, check_new_passphrase, new_keystore
+from valetkey.keys.vault import Vault, new_keystore
 from valetkey.wallet.access import Access
+from valetkey.wallet.base import read_passphrase
 from valetkey.wallet.schedules import Schedules
+
+JOURNAL_FILE = "journal.sqlite"
 
 
 class Backup(Record):
@@ -43,7 +45,7 @@ class Backups(Access, Schedules):
         if vault.has_owner:
             key, keystore = await self._unlock(), vault.keystore()
         else:
-            check_new_passphrase(passphrase := self._read_passphrase())
+            passphrase = read_passphrase(self._passphrase)
             keystore = await asyncio.to_thread(new_keystore, key := token_bytes(32), passphrase)
 
         def write() -> None:
@@ -88,7 +90,7 @@ async def restore(file: Path | str, folder: Path, passphrase: str) -> Restored:
             hint = f"{'Unset' if _is_shared() else 'Set'} VALETKEY_DATABASE_URL to restore it."
             raise ValetkeyError(Code.INVALID_INPUT, f"This backup has {kind}.", hint)
         present = Vault(folder / "vault")
-        if present.has_owner and not (contents.is_owners and _same_owner(present.keystore(), contents.keystore)):
+        if present.has_owner and not (contents.is_owners and _same_owner(present, contents.keystore)):
             raise ValetkeyError(
                 Code.INVALID_INPUT, "This home holds another wallet.", "Restore into a new VALETKEY_HOME."
             )
@@ -115,11 +117,11 @@ def _snapshot(journal: Path, copy: Path) -> Path:
     return copy
 
 
-def _same_owner(present: bytes, restored: bytes) -> bool:
+def _same_owner(present: Vault, restored: bytes) -> bool:
     """A keystore that is damaged is what a backup is for."""
     try:
-        return bool(json.loads(present)["address"] == json.loads(restored)["address"])
-    except (ValueError, KeyError, TypeError):
+        return bool(json.loads(present.keystore())["address"] == json.loads(restored)["address"])
+    except ValetkeyError:
         return True
 
 

@@ -133,11 +133,13 @@ class Base:
                     raise _no_account(self._network().name)
                 passphrase = read_passphrase(self._passphrase) if self.home.vault.has_owner else ""
                 self._owner_secret = await asyncio.to_thread(self.home.vault.unlock_owner, passphrase)
+                # No clock may keep the owner from revoking a key.
+                self.home.database.minds_clock = False
         return self._owner_secret
 
     async def _may_change_home(self) -> None:
-        """A home with no owner key is its holder's to change."""
-        if self.home.vault.has_owner:
+        """A home with no owner key is its holder's to change, unless it shares its journal with the owner's."""
+        if self.home.vault.is_owned:
             await self._unlock()
 
     async def _as_owner(self, network: Network, rpc_url: str | None = None) -> tuple[Orchestrator, Identity]:

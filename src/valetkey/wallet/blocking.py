@@ -150,6 +150,9 @@ class Wallet:
     list_access = _blocking(AsyncWallet.list_access)
     revoke_access = _blocking(AsyncWallet.revoke_access)
 
+    doctor = _blocking(AsyncWallet.doctor)
+    backup = _blocking(AsyncWallet.backup)
+
     contacts = _blocking(AsyncWallet.contacts)
     add_contact = _blocking(AsyncWallet.add_contact)
     remove_contact = _blocking(AsyncWallet.remove_contact)

@@ -6,9 +6,11 @@ import time
 from collections.abc import AsyncIterator
 from typing import Literal
 
+from sqlalchemy import Connection
+
 from valetkey.chains import chain_class
 from valetkey.chains.protocol import Actor, Head
-from valetkey.core.errors import ValetkeyError
+from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.limits import GrantedKey, expiry_warning
 from valetkey.core.networks import Network
 from valetkey.core.record import Record
@@ -46,7 +48,7 @@ class Doctor(Base):
     async def doctor(self) -> list[Finding]:
         """Changes nothing, and needs no passphrase."""
         networks = [self._network()] if self._network_name else self._account_networks()
-        findings = [self._check_vault(), await asyncio.to_thread(self._check_journal)]
+        findings = [self._check_vault(), await self._check_journal()]
         if not networks:
             findings.append(_fault("account", "This home has no account.", "Run `valetkey init` or `valetkey join`."))
         for found in await asyncio.gather(*map(self._check_network, networks)):
@@ -58,7 +60,7 @@ class Doctor(Base):
         try:
             count = len(vault.secrets())
             if vault.has_owner:
-                vault.keystore_json()
+                vault.keystore()
         except ValetkeyError as error:
             return _fault("vault", error.message, error.hint)
         if os.name == "posix" and folder.exists() and folder.stat().st_mode & 0o077:
@@ -67,9 +69,16 @@ class Doctor(Base):
             "vault", f"It has {'the' if vault.has_owner else 'no'} owner key. Sealed secrets that open: {count}."
         )
 
-    def _check_journal(self) -> Finding:
+    async def _check_journal(self) -> Finding:
+        def check(connection: Connection) -> None:
+            if connection.dialect.name == "sqlite":
+                verdict = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()
+                if verdict != "ok":
+                    raise ValetkeyError(Code.STORAGE_ERROR, f"The journal is damaged: {verdict}")
+
         try:
-            self.home.database.check()
+            await self.home.database.write(lambda _: None)
+            self.home.database.read(check)
         except ValetkeyError as error:
             return _fault("journal", error.message, "Restore a backup with `valetkey restore FILE`.")
         return _ok("journal", "It is sound, and can be written.")
