@@ -1,6 +1,5 @@
 """A real `valetkey serve` on a free loopback port, and a client for it."""
 
-import os
 import re
 import subprocess
 import sys
@@ -11,6 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import httpx2
+
+from tests.cli.binary import environment
 
 
 @dataclass
@@ -27,11 +28,10 @@ class Server:
 @contextmanager
 def serving(home, *options, **variables):
     """No passphrase is within its reach. It must stop cleanly, and must have met nothing unexpected."""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("VALETKEY_")}
-    environment |= {"VALETKEY_HOME": str(home), "PORT": "0", **variables}
+    variables = environment(**{"VALETKEY_HOME": home, "VALETKEY_PASSPHRASE_FILE": None, "PORT": 0, **variables})
     with TemporaryDirectory() as folder, (log := Path(folder) / "log").open("w") as file:
         command = [sys.executable, "-m", "valetkey", "serve", *options]
-        process = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=file, stderr=file)
+        process = subprocess.Popen(command, env=variables, stdin=subprocess.DEVNULL, stdout=file, stderr=file)
         try:
             while not (listening := re.search(r"Listening on (\S+)", log.read_text())):
                 assert process.poll() is None, log.read_text()
@@ -43,9 +43,8 @@ def serving(home, *options, **variables):
                 process.wait(60)
             finally:
                 process.kill()
-                print(log.read_text())
-        assert process.returncode == 0
-        assert not re.search("unexpected|Traceback", log.read_text())
+        assert process.returncode == 0, log.read_text()
+        assert not re.search("unexpected|Traceback", log.read_text()), log.read_text()
 
 
 def data(response, status=200):
@@ -56,3 +55,21 @@ def data(response, status=200):
 def error(response, status):
     assert (response.status_code, response.json()["ok"]) == (status, False), response.text
     return response.json()["error"]
+
+
+def until(condition):
+    while not (found := condition()):
+        time.sleep(0.05)
+    return found
+
+
+def events(response):
+    """Each server-sent event as a dict of its fields. A comment is the field ""."""
+    event = {}
+    for line in response.iter_lines():
+        if line:
+            name, _, value = line.partition(": ")
+            event[name] = value
+        else:
+            yield event
+            event = {}

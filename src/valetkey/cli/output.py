@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from valetkey.cli import progress
 from valetkey.cli.layout import View
-from valetkey.core.errors import ValetkeyError
+from valetkey.core.errors import ValetkeyError, unreached
 
 if TYPE_CHECKING:
     from valetkey.core.record import Record
@@ -59,12 +59,6 @@ def answer_across(data: Record, view: View, unreachable: Mapping[str, Mapping[st
     if not _as_json:
         narrate(view)
     raise unreached(unreachable, data)
-
-
-def unreached(unreachable: Mapping[str, Mapping[str, Any]], data: object) -> ValetkeyError:
-    first = next(iter(unreachable.values()))
-    message = " ".join(f"On {name}: {error['message']}" for name, error in unreachable.items())
-    return ValetkeyError(first["code"], message, first["hint"], unreachable=dict(unreachable), data=data)
 
 
 def stream(*parts: Iterable[str]) -> None:

@@ -12,12 +12,13 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from valetkey.core.errors import Code, ValetkeyError
-from valetkey.server.api import paying
+from valetkey.server import owner, reference
+from valetkey.server.api import abilities, account, chat, events, export, monitoring, paying, runs, schedules
 from valetkey.server.envelope import Refusal, failed
 from valetkey.server.gate import Gate
 from valetkey.server.routing import faults_of, no_route
 from valetkey.server.service import Service
-from valetkey.wallet.schedules import _connect_all, run_worker
+from valetkey.wallet.schedules import connect_all, run_worker
 
 _RESTART_SECONDS = 5
 log = logging.getLogger("valetkey")
@@ -31,11 +32,24 @@ async def _follow_nodes(service: Service) -> None:
     while True:
         await asyncio.sleep(1)
         with suppress(ValetkeyError):
-            await _connect_all(service.wallet)
+            await connect_all(service.wallet)
 
 
-ROUTERS = [paying.router]
-MOUNTS: list[Callable[[FastAPI, Service], AbstractAsyncContextManager[None]]] = []
+ROUTERS = [
+    *owner.ROUTERS,
+    paying.router,
+    abilities.router,
+    runs.router,
+    events.router,
+    account.router,
+    schedules.router,
+    chat.router,
+    export.router,
+    monitoring.router,
+    monitoring.open_router,
+    reference.router,
+]
+MOUNTS: list[Callable[[FastAPI, Service], AbstractAsyncContextManager[None]]] = [owner.open_desk]
 """Each adds routes of its own, and is open for as long as the server runs."""
 TASKS: list[Callable[[Service], Coroutine[Any, Any, None]]] = [_work, _follow_nodes]
 """Each runs until it is cancelled. One that fails is started again."""

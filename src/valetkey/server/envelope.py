@@ -7,7 +7,8 @@ from fastapi import Response
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
-from valetkey.core.errors import Code, ValetkeyError
+from valetkey.core.errors import Code, ValetkeyError, unreached
+from valetkey.wallet.reports import Across
 
 T = TypeVar("T")
 _CODES = {
@@ -63,6 +64,11 @@ class Refusal(ValetkeyError):
 def ok(data: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
     """Declare the route's `response_model` as `Ok[...]`. The data is not validated a second time."""
     return Response(to_json({"ok": True, "data": data}), status, headers, "application/json")
+
+
+def ok_across(data: Across) -> Response:
+    """If a network is missing from it, it is an error, with the rest in `error.data`."""
+    return failed(unreached(data.unreachable, data)) if data.unreachable else ok(data)
 
 
 def failed(error: ValetkeyError, headers: Mapping[str, str] | None = None) -> Response:

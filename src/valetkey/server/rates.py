@@ -1,8 +1,8 @@
 """How often a caller may ask."""
 
 import math
-import time
 from collections import OrderedDict
+from time import monotonic
 
 from valetkey.core.errors import Code
 from valetkey.server.envelope import Refusal
@@ -18,7 +18,7 @@ class RateLimit:
         self._buckets: OrderedDict[str, tuple[float, float]] = OrderedDict()
 
     def take(self, caller: str) -> None:
-        now = time.monotonic()
+        now = monotonic()
         left, then = self._buckets.pop(caller, (self._burst, now))
         left = min(self._burst, left + (now - then) * self._per_second)
         self._buckets[caller] = left - (left >= 1), now

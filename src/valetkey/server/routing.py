@@ -1,9 +1,9 @@
 """Routes that read JSON exactly, and routes that only a bearer token opens."""
 
 from collections.abc import Callable, Coroutine
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Request, Response, Security
+from fastapi import APIRouter, Query, Request, Response, Security
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from pydantic_core import to_json
@@ -16,6 +16,8 @@ from valetkey.server.envelope import FAILURES, Refusal, misshapen
 from valetkey.server.service import service_of
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+Network = Annotated[str | None, Query(description="The network, if not the home's default.")]
+Networks = Annotated[str | None, Query(description="Only this network, and not all.")]
 _BEARER = HTTPBearer(scheme_name="token", description="From `valetkey access create`.", auto_error=False)
 
 

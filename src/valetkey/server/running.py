@@ -18,6 +18,7 @@ from valetkey.wallet import AsyncWallet
 
 _STOP_SECONDS = 10
 _IDLE_SECONDS = 75
+_MAX_HEADER_BYTES = 65_536
 
 
 class _Server(uvicorn.Server):
@@ -57,7 +58,8 @@ async def run_server(wallet: AsyncWallet, config: Config, report: Callable[[str]
         async with running_app(service) as app:
             settings = uvicorn.Config(
                 app,
-                http="httptools",
+                http="h11",  # httptools sets no limit on headers.
+                h11_max_incomplete_event_size=_MAX_HEADER_BYTES,
                 ws="none",
                 lifespan="off",
                 log_config=None,

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from starlette.requests import HTTPConnection
 
+from valetkey.agent.chat import Chat
 from valetkey.core.errors import Code
 from valetkey.server.config import Config
 from valetkey.server.envelope import Refusal
@@ -20,6 +21,8 @@ from valetkey.wallet.guest import GuestWallet
 MAX_OPEN_REQUESTS = 1000
 _BURST_SECONDS = 5
 _BAD_TOKENS_A_MINUTE = 60
+_COSTLY_A_MINUTE = 120
+_COSTLY_RULE = f"A token may ask for {_COSTLY_A_MINUTE} chat replies, exports and event streams a minute."
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,9 @@ class Service:
         """Prints a line for whoever runs the server."""
         self.metrics = Metrics()
         self.stopping = asyncio.Event()
+        self.chats: dict[str, Chat] = {}
+        """By key, the chat that spoke last, and that holds its card."""
+        self.costly = RateLimit(_COSTLY_A_MINUTE / 60, _COSTLY_A_MINUTE, _COSTLY_RULE)
         self._guests: dict[str, GuestWallet] = {}
         self._open: Counter[str] = Counter()
         rate, bad = config.rate, _BAD_TOKENS_A_MINUTE

@@ -73,7 +73,7 @@ class Access(Base):
 
 
 def access_for(home: Home, token: str) -> AccessInfo | None:
-    rows = home.database.read(_BY_DIGEST.rows, digest=_digest(token))
+    rows = home.database.read(lambda connection: _BY_DIGEST.rows(connection, digest=_digest(token)))
     return _info(home.settings(), *rows[0]) if rows else None
 
 

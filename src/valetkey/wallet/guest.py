@@ -22,20 +22,30 @@ class GuestWallet(AsyncWallet):
 
     key: str
 
-    def __init__(self, host: AsyncWallet, key: str) -> None:
+    def __init__(self, host: AsyncWallet, key: str, network: str | None = None) -> None:
         if host.is_owner:
             raise ValetkeyError(Code.INVALID_INPUT, "A wallet that was opened as the owner takes no guests.")
         self.key, self.is_owner, self.home = parse_name(key, "key"), False, host.home
-        self._network_name, self._progress, self._engines = host._network_name, host._progress, host._engines
+        self._network_name, self._progress, self._engines = network or host._network_name, host._progress, host._engines
         self._passphrase = self._owner_secret = None
 
     async def close(self) -> None:
         """What it uses is the host's to close."""
 
+    def on(self, network: str | None) -> "GuestWallet":
+        """As if it had been opened with `network`."""
+        return GuestWallet(self, self.key, self._network(network).name) if network else self
+
     async def keep_plan(self, planned: Run) -> None:
         """From now on, `execute_plan` takes its id in any process on this journal."""
-        if planned.plan:
-            await self.home.database.write(lambda c: plans.add(c, self.key, planned, PLAN_LASTS_SECONDS, MAX_PLANS))
+        if planned.plan is None:
+            return
+        _, draft, _ = self._plans.get(planned.plan.plan_id, (None, None, 0.0))
+        if draft and draft.sketch.deadline and (intent := planned.intent_spec):
+            # A deadline that was worked out from the clock is in the calls, and must come out the same again.
+            pinned = intent.constraints.replace(deadline=draft.sketch.deadline)
+            planned = planned.replace(intent_spec=intent.replace(constraints=pinned))
+        await self.home.database.write(lambda c: plans.add(c, self.key, planned, PLAN_LASTS_SECONDS, MAX_PLANS))
 
     async def execute_plan(self, plan_id: str, idempotency_key: str | None = None, wait: float | None = None) -> Run:
         """Exactly what was previewed, and once, however often and wherever it is asked for."""
@@ -97,21 +107,21 @@ def _held_to(shown: Run, draft: Draft) -> Draft:
     run = draft.run
     if run.plan is None and draft.refusal:
         raise draft.refusal
-    assert shown.plan and shown.scope and shown.preview and run.plan and run.preview
+    assert shown.plan and shown.preview and run.plan and run.preview
     if _effects(run) != _effects(shown):
         raise _stale("It would no longer do exactly what was previewed.")
     if shown.preview.refusal and not draft.refusal:
         raise _stale("It was previewed as refused, and no longer would be.")
-    if draft.simulation and draft.simulation.fee > shown.scope.max_fee.units:
-        raise _stale(f"Its fee could now exceed {shown.scope.max_fee}.")
+    if draft.simulation and draft.simulation.fee > shown.preview.max_fee.units:
+        raise _stale(f"Its fee could now exceed {shown.preview.max_fee}.")
     run.plan, run.scope = run.plan.replace(plan_id=shown.plan.plan_id), shown.scope
     run.preview = run.preview.replace(max_fee=shown.preview.max_fee, warnings=shown.preview.warnings)
     return draft
 
 
 def _effects(run: Run) -> object:
-    assert run.plan and run.scope and run.preview
-    scope = run.scope.model_dump(exclude={"max_fee", "expiry"})
+    assert run.plan and run.preview
+    scope = run.scope and run.scope.model_dump(exclude={"max_fee", "expiry"})
     return run.fingerprint, run.plan.calls, scope, run.preview.account, run.preview.payments
 
 

@@ -89,11 +89,11 @@ async def run_worker(wallet: Base, report: Callable[[str], None] = lambda _: Non
             report(f"The worker is running for {own.home.folder}")
             while True:
                 with suppress(ValetkeyError):
-                    await _connect_all(own)
+                    await connect_all(own)
                 await asyncio.sleep(_NETWORKS_POLL_SECONDS)
 
 
-async def _connect_all(wallet: Base) -> None:
+async def connect_all(wallet: Base) -> None:
     """An engine looks after its network's open runs for as long as it exists."""
     for network in wallet._account_networks():
         with suppress(ValetkeyError):

@@ -14,7 +14,7 @@ from valetkey.cli import output
 from valetkey.cli.layout import done, warnings
 from valetkey.cli.options import Networks
 from valetkey.cli.runner import open_wallet
-from valetkey.core.errors import Code, ValetkeyError
+from valetkey.core.errors import Code, ValetkeyError, unreached
 
 if TYPE_CHECKING:
     from valetkey.wallet.export import Exported
@@ -63,7 +63,7 @@ def _save(rows: TextIO, file: Path, encoding: str) -> None:
 def _print_envelope(rows: TextIO, name: str, exported: Exported) -> None:
     """The rows come last in the envelope, so they can be copied in without being read."""
     data = {**exported.to_json(), name: []}
-    error = output.unreached(exported.unreachable, data) if exported.unreachable else None
+    error = unreached(exported.unreachable, data) if exported.unreachable else None
     envelope = {"ok": False, "error": error.to_json()} if error else {"ok": True, "data": data}
     opening, _, closing = json.dumps(envelope).rpartition("[]")
     output.stream([opening], rows, [closing + "\n"])

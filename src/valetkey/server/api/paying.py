@@ -29,6 +29,7 @@ IdempotencyKey = Annotated[str | None, Header(description="Asking again with it 
 Prefer = Annotated[
     str | None, Header(description="`respond-async` or `wait=SECONDS`: answer 202 if the run is open by then.")
 ]
+Again = Annotated[bool, Field(description="Pay even if an identical request is open or unanswered.")]
 _FILE_NAME = re.compile(r"\w[\w .-]{0,99}")
 
 
@@ -44,7 +45,7 @@ class PlanRequest(Record):
     intent: IntentSpec | None = Field(default=None, description="The short form is accepted too.")
     reference: str | None = Field(default=None, description="An invoice or order number, which is paid once.")
     memo: str | None = None
-    again: bool = Field(default=False, description="Pay even if an identical request is open or unanswered.")
+    again: Again = False
 
     @field_validator("intent", mode="wrap")
     @classmethod
@@ -71,7 +72,7 @@ async def plan(request: Request, body: PlanRequest | None = None, idempotency_ke
     run = await wallet.plan(await _wanted(wallet, body), **_options(body, idempotency_key))
     await wallet.keep_plan(run)
     if run.plan and run.preview and run.preview.refusal and not run.repeat:
-        raise ValetkeyError(**run.preview.refusal | {"plan_id": run.plan.plan_id, "preview": run.preview})
+        raise ValetkeyError(**run.preview.refusal, plan_id=run.plan.plan_id, preview=run.preview)
     return ok(run)
 
 
@@ -107,6 +108,10 @@ async def outcome(request: Request, prefer: str | None, work: Callable[[float | 
     return failed(error, place) if error else ok(run)
 
 
+def missing_text() -> Refusal:
+    return Refusal(400, Code.INVALID_INPUT, "missing_text", 'Send JSON like {"text": "send 2 USDC to alice"}.')
+
+
 def _preferred_wait(prefer: str) -> float | None:
     if seconds := re.search(r'\bwait\s*=\s*"?([0-9]{1,9})', prefer, re.IGNORECASE):
         return min(int(seconds[1]), MAX_WAIT_SECONDS)
@@ -124,8 +129,7 @@ async def _wanted(wallet: GuestWallet, body: PlanRequest) -> str | IntentSpec:
             raise misshapen("Give `intent` without `text` and `templateFile`.")
         return body.intent
     if not text:
-        hint = 'Send JSON like {"text": "send 2 USDC to alice"}, or an `intent`.'
-        raise Refusal(400, Code.INVALID_INPUT, "missing_text", hint)
+        raise missing_text()
     if body.template_file is None:
         return text
     templates = await asyncio.to_thread(_templates, wallet.home.folder / "templates", body.template_file)
