@@ -46,7 +46,7 @@ def test_validate_names_every_bad_line_and_its_cause(tmp_path):
 
 def test_a_file_from_windows_reads_like_a_clean_one(tmp_path):
     clean = write(tmp_path / "clean.jsonl", line("给bob转5 USDC", balances={"USDC": "0.1"}))
-    typed = {**line("给bob转5 USDC", task=" Send", chain_id="1", balances={"USDC": 0.1}), "source": "a forum"}
+    typed = {**line("给bob转5 USDC", task=" Send", chain_id=1.0, balances={"USDC": 0.1}), "source": "a forum"}
     saved = tmp_path / "saved.jsonl"
     saved.write_bytes(f"{json.dumps(typed)}\r\n\r\n".encode("utf-8-sig"))
     assert [sample for sample, _ in read_lines(saved)] == [sample for sample, _ in read_lines(clean)]

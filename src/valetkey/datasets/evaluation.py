@@ -184,7 +184,7 @@ def _verdict(scene: Scene, label: Label | None, attempt: _Attempt) -> tuple[Stat
         if seen.transactions or moved or schedule:
             return "wrong", f"It was to be refused: {', '.join(moved) or 'a transaction was sent or scheduled'}."
         return "passed", None
-    if not (moved or schedule):
+    if not moved:
         return "missed", error.message if error else "Nothing moved."
     faults = scoring.differences(scene, label, seen) if label else scoring.shape_differences(scene, seen)
     if bool(schedule) != (sample.metadata.task_type == "schedule"):

@@ -18,6 +18,7 @@ SHIPPED = Path(__file__).with_name("shipped.jsonl")
 MAX_LINE_BYTES = 1_000_000
 MAX_LINES = 1_000_000
 OUTCOMES = ("done", "refused", "unlabelled")
+_ONE_A_LINE = "Each line holds one whole sample and ends in a line feed, with no list or comment around them."
 
 
 def read_lines(path: Path) -> Iterator[tuple[Sample, str]]:
@@ -67,11 +68,11 @@ def _sample(text: str) -> Sample:
     try:
         document = read_json(text)
     except json.JSONDecodeError as error:
-        raise _bad(f"It is not JSON ({error.msg}, column {error.colno}). A line holds one whole object.") from None
+        raise _bad(f"It is not JSON ({error.msg}, column {error.colno}). {_ONE_A_LINE}") from None
     except ValueError as error:
         raise _bad(f"It cannot be read: {error}.") from None
     if not isinstance(document, dict):
-        raise _bad("It is not a JSON object. A line holds one sample, and no list surrounds them.")
+        raise _bad(f"It is not a JSON object. {_ONE_A_LINE}")
     return Sample.parse(document)
 
 

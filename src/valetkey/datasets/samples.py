@@ -49,9 +49,9 @@ def _one_of(choices: tuple[str, ...]) -> BeforeValidator:
 
 
 def _whole(text: str) -> int:
-    if not re.fullmatch(r"0x[0-9a-fA-F]{1,64}|[0-9]{1,78}", text):
+    if not re.fullmatch(r"0x[0-9a-fA-F]{1,64}|[0-9]{1,78}(\.0)?", text):
         raise ValueError(f"{quoted(text)} is not a whole number")
-    return int(text, 16 if text.startswith("0x") else 10)
+    return int(text.removesuffix(".0"), 16 if text.startswith("0x") else 10)
 
 
 def _signed(text: str) -> str:
@@ -131,7 +131,7 @@ class UserConstraints(_Strict):
     max_slippage: Annotated[float, _by(_percent)] | None = None
     max_gas: Annotated[Whole, Field(gt=0)] | None = None
     deadline: (
-        Annotated[int, _by(lambda text: _whole(text) if text.isdigit() else parse_duration(text)), Field(lt=2**35)]
+        Annotated[int, _by(lambda text: _whole(text) if text[-1:].isdigit() else parse_duration(text)), Field(lt=2**35)]
         | None
     ) = None
     preferred_dex: Name | None = None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -105,12 +105,22 @@ def evaluate(
     if len(samples) > evaluation.MAX_SAMPLES:
         raise ValetkeyError(Code.INVALID_INPUT, f"One run takes {evaluation.MAX_SAMPLES} samples.", "Give --limit.")
     model = None if no_model else evaluation.configured_model()
-    _on_signals(_unwind)
+    _on_signals(lambda *_: _between_tasks(_unwind))
     progress.begin("Starting the local chain")
     report = evaluation.evaluate(
         samples, model, model_only, lambda count: progress.begin(f"Sample {count + 1} of {len(samples)}")
     )
     output.answer(report, _report_view(report))
+
+
+def _between_tasks(interrupt: Callable[[], None]) -> None:
+    """An interrupt that is raised inside one of the wallet's tasks would be logged as that task's failure."""
+    import asyncio
+
+    try:
+        asyncio.get_running_loop().call_soon_threadsafe(interrupt)
+    except RuntimeError:
+        interrupt()
 
 
 def _chosen(
