@@ -24,6 +24,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "activity": ("activity:activity", "List runs, newest first."),
         "show": ("activity:show", "Show one run."),
         "export": ("export:export", "Write out every movement, or the audit logs."),
+        "notify": ("notify:app", "Choose where alerts go: a webhook, Slack, Telegram, ntfy, mail."),
         "cancel": ("activity:cancel", "Try to stop a run that is sent and not yet mined."),
     },
     "Control": {
