@@ -5,6 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.postgres import cluster
 from valetkey import ValetkeyError
 from valetkey.chains.networks import shipped_networks
 from valetkey.devnet import open_devnet
@@ -24,7 +25,7 @@ def starknet():
     subprocess.run([sys.executable, "contracts/starknet/build.py", "check"], check=True)
 
 
-STEPS = [lambda: local_chain("local"), starknet]
+STEPS = [lambda: local_chain("local"), starknet, cluster.install]
 
 if __name__ == "__main__":
     for step in STEPS:

@@ -52,5 +52,6 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "serve": ("serve:serve", "Serve the HTTP API, and run the worker."),
         "access": ("access:app", "Create and revoke bearer tokens for the HTTP API."),
         "worker": ("schedule:worker", "Run schedules, and keep open runs moving."),
+        "database": ("database:app", "Share the journal with other machines, through PostgreSQL."),
     },
 }

@@ -14,9 +14,9 @@ from valetkey.core.networks import Network
 from valetkey.core.options import OPTIONS
 from valetkey.core.settings import DEFAULT_NETWORK, Settings
 from valetkey.core.text import quoted, suggestion
-from valetkey.engine.journal.database import Database
 from valetkey.engine.journal.settings import SettingsStore
-from valetkey.keys.vault import Vault
+from valetkey.engine.shared_vault import SharedVault
+from valetkey.engine.storage import Storage
 
 if TYPE_CHECKING:
     from valetkey.devnet import Devnet
@@ -29,27 +29,33 @@ def home_folder(folder: Path | str | None = None) -> Path:
 class Home:
     def __init__(self, folder: Path | str | None = None) -> None:
         self.folder = home_folder(folder)
-        journal = self.folder / "journal.sqlite"
+        self._storage = Storage(self.folder)
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not journal.exists():
-                journal.touch(mode=0o600)
+            self.database, self.vault = self._storage.open()
         except OSError as error:
             raise ValetkeyError(
                 Code.STORAGE_ERROR, f"The home {self.folder} cannot be used: {error.strerror}."
             ) from None
-        self.vault = Vault(self.folder / "vault")
-        self.database = Database(journal)
         self.settings_store = SettingsStore()
         self._networks: tuple[Settings, dict[str, Network]] | None = None
 
     def close(self) -> None:
         self.database.close()
 
+    def check_can_share_work(self) -> None:
+        """A worker that cannot sign, or that goes by a wrong clock, would only take work away from the others."""
+        self.database.check_clock()
+        if isinstance(self.vault, SharedVault) and self.vault.names():
+            self.vault.shared_secret()
+
     def settings(self) -> Settings:
         return self.database.read(self.settings_store.load)
 
     async def change(self, change: Callable[[Settings], Settings]) -> None:
+        if isinstance(self.vault, SharedVault):
+            self.vault.adopt()
+            self._storage.bind(self.database)
         await self.database.write(lambda connection: self.settings_store.change(connection, change))
 
     def networks(self, settings: Settings) -> dict[str, Network]:

@@ -10,7 +10,7 @@ from valetkey.engine.journal import attempts, runs
 from valetkey.engine.journal.attempts import Sender, Status
 from valetkey.engine.link import Link
 from valetkey.engine.queue import finality
-from valetkey.engine.queue.lane import Lane
+from valetkey.engine.queue.lane import Lane, outcome_unknown
 
 _SWEEP_SECONDS = 5
 _CATCH_UP_BLOCKS = 3
@@ -81,7 +81,10 @@ class Upkeep:
             async with asyncio.timeout(wait):
                 return await ended
         except TimeoutError:
-            run = self._link.database.read(runs.get, run_id)
+            try:
+                run = self._link.database.read(runs.get, run_id)
+            except ValetkeyError as error:
+                raise outcome_unknown(error, run_id=run_id) from None
             assert run is not None
             return run
         finally:

@@ -56,8 +56,7 @@ class Vault:
 
     def secrets(self) -> dict[str, bytes]:
         """All that is sealed, by name."""
-        names = (path.stem for path in sorted(self._folder.glob("*.sealed")))
-        return {name: secret for name in names if (secret := self.unseal(name)) is not None}
+        return {name: secret for name in self.names() if (secret := self.unseal(name)) is not None}
 
     def seal(self, name: str, secret: bytes) -> None:
         write_durably(self._sealed(name), self._cipher.encrypt(secret), replace=True)
@@ -80,7 +79,7 @@ class Vault:
         self._sealed(name).unlink(missing_ok=True)
 
     def names(self) -> list[str]:
-        return [path.stem for path in self._folder.glob("*.sealed")]
+        return sorted(path.stem for path in self._folder.glob("*.sealed"))
 
     def _sealed(self, name: str) -> Path:
         return self._folder / f"{name}.sealed"

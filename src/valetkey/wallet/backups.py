@@ -12,12 +12,11 @@ from secrets import token_bytes
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.record import Record
 from valetkey.core.runs import now
+from valetkey.engine.storage import JOURNAL_FILE
 from valetkey.keys.vault import Vault, new_keystore
 from valetkey.wallet.access import Access
 from valetkey.wallet.base import read_passphrase
 from valetkey.wallet.schedules import Schedules
-
-JOURNAL_FILE = "journal.sqlite"
 
 
 class Backup(Record):

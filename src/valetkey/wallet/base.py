@@ -137,15 +137,22 @@ class Base:
                 self.home.database.minds_clock = False
         return self._owner_secret
 
+    async def _require_owner(self) -> None:
+        await self._unlock()
+
     async def _may_change_home(self) -> None:
-        """A home with no owner key is its holder's to change, unless it shares its journal with the owner's."""
-        if self.home.vault.is_owned:
+        """A home with no owner key is its holder's to change, unless it shares its journal with the owner's.
+
+        A passkey is an owner too, so that taking the key file away opens nothing.
+        """
+        if self.home.vault.is_owned or self.home.settings().had_passkey:
             await self._unlock()
 
     async def _as_owner(self, network: Network, rpc_url: str | None = None) -> tuple[Orchestrator, Identity]:
         secret = await self._unlock()
         engine = self._engine(network, rpc_url)
-        engine.link.owner = engine.link.owner or Signer(engine.link.chain, secret, is_owner=True)
+        chain = engine.link.chain
+        engine.link.owner = engine.link.owner or Signer(chain, chain.credential(secret, is_owner=True))
         return engine, Identity(engine.link.owner)
 
     async def _as_caller(

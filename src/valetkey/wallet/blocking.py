@@ -149,9 +149,15 @@ class Wallet:
     create_access = _blocking(AsyncWallet.create_access)
     list_access = _blocking(AsyncWallet.list_access)
     revoke_access = _blocking(AsyncWallet.revoke_access)
+    write_shared_secret = _blocking(AsyncWallet.write_shared_secret)
 
     doctor = _blocking(AsyncWallet.doctor)
     backup = _blocking(AsyncWallet.backup)
+
+    add_alert_target = _blocking(AsyncWallet.add_alert_target)
+    alert_targets = _blocking(AsyncWallet.alert_targets)
+    remove_alert_target = _blocking(AsyncWallet.remove_alert_target)
+    test_alert_targets = _blocking(AsyncWallet.test_alert_targets)
 
     contacts = _blocking(AsyncWallet.contacts)
     add_contact = _blocking(AsyncWallet.add_contact)

@@ -6,7 +6,7 @@ from valetkey.core.runs import Run, State
 from valetkey.engine.journal import runs, schema
 
 _RUNS = schema.runs.c
-_OVERLAP_SECONDS = 3
+_OVERLAP_SECONDS = 5
 """A change is dated before it is committed, and perhaps by another machine's clock."""
 _AT_ONCE = 100
 
@@ -31,10 +31,10 @@ class Changes:
             query = query.where(_RUNS.key + "" == self._key)
         rows = connection.execute(query.order_by(_RUNS.changed_at).limit(len(self._seen) + _AT_ONCE))
         new = [change for change in map(tuple, rows) if change not in self._seen]
+        found = runs.get_many(connection, [run_id for _, run_id in new])
         if new:
             self._floor = max(self._floor, new[-1][0] - _OVERLAP_SECONDS)
             self._seen = {change for change in (*self._seen, *new) if change[0] > self._floor}
-        found = runs.get_many(connection, [run_id for _, run_id in new])
         return [run for _, run_id in new if (run := found.get(run_id)) and self._key in (None, run.key)]
 
 

@@ -164,6 +164,69 @@ plans = Table(
     Index("plans_by_key", "key", "expires_at"),
 )
 
+# The next three are filled only in PostgreSQL. One row, once a home uses the database.
+sharing = Table(
+    "sharing",
+    metadata,
+    Column("journal_id", Text, primary_key=True),
+    # Whether one of its homes has the owner key.
+    Column("owned", Boolean, nullable=False),
+)
+
+sealed = Table(
+    "sealed",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("token", LargeBinary, nullable=False),
+)
+
+# Each process's last commit, from which it can tell what became of one whose reply was lost.
+writers = Table(
+    "writers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("commits", BigInteger, nullable=False),
+    Column("at", Double, nullable=False),
+)
+
+alert_targets = Table(
+    "alert_targets",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("kind", Text, nullable=False),
+    Column("shown", Text, nullable=False),
+    # The name under which the vault has its URL.
+    Column("sealed_as", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    # Nobody delivers to it before then: a process is doing so, or it is backing off.
+    Column("due_at", Double, nullable=False),
+    Column("failures", Integer, nullable=False),
+    Column("problem", Text),
+    Column("delivered_at", Double),
+)
+
+# Those that have yet to be delivered.
+alerts = Table(
+    "alerts",
+    metadata,
+    Column("target", Integer, primary_key=True, autoincrement=False),
+    Column("kind", Text, primary_key=True),
+    Column("alert_id", Text, primary_key=True),
+    Column("created_at", Double, nullable=False),
+    Column("message_id", Text),
+    Column("document", Text, nullable=False),
+)
+
+# What the owner has been alerted to, and is not told again before `until`.
+alert_marks = Table(
+    "alert_marks",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("until", Double, nullable=False),
+    Index("alert_marks_by_end", "until"),
+)
+
 policy_state = Table(
     "policy_state",
     metadata,

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import islice, takewhile
 
+from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.runs import Run
 from valetkey.engine.answers import Answers
 from valetkey.engine.drafts import Draft, Priority
@@ -19,6 +20,12 @@ _GROUP = 100
 
 Outcome = asyncio.Future[Run] | Held | Run
 """A future for a run that has been signed."""
+
+
+def outcome_unknown(cause: Exception, **details: str) -> ValetkeyError:
+    """The journal may hold the signed payment, and then any process will send it. So this is no failure."""
+    hint = "It may still be paid. The same request again gives its outcome, and does not pay twice."
+    return ValetkeyError(Code.TIMEOUT, str(cause), hint, **details)
 
 
 @dataclass(eq=False)
@@ -85,7 +92,8 @@ class Lane:
             ]
             self._answers.stored(answered)
         except Exception as error:  # noqa: BLE001 - the callers get it, or they would wait for ever
-            verdicts = [error] * len(group)
+            is_in_doubt = isinstance(error, ValetkeyError) and error.details.get("in_doubt")
+            verdicts = [outcome_unknown(error) if is_in_doubt else error] * len(group)
         for place, (draft, outcome), verdict in zip(group, ready, verdicts, strict=True):
             place.ready = None
             self._ahead.pop(place, None)

@@ -82,7 +82,7 @@ def conclude(
         return
     WAIT_CONFIRM.fail(run, error)
     run.waiting = error.code is Code.POLICY_DENIED
-    run.fail(with_ways_on(run, error, link.home.vault.has_owner))
+    run.fail(with_ways_on(run, error, link.home.vault.is_owned))
     oversight.hold(connection, run, False)
 
 

@@ -26,7 +26,15 @@ LONGEST_WAIT = DAY
 """For a limit to free up. A repeating schedule also waits no later than its next tick."""
 PAUSE_AFTER_FAILURES = 10
 _RETRY_SECONDS = 5
-_PASSING = {Code.NETWORK_ERROR, Code.WRONG_CHAIN, Code.NOT_SET_UP, Code.BUSY, Code.STALE_PLAN, Code.STORAGE_ERROR}
+_PASSING = {
+    Code.NETWORK_ERROR,
+    Code.WRONG_CHAIN,
+    Code.NOT_SET_UP,
+    Code.BUSY,
+    Code.STALE_PLAN,
+    Code.STORAGE_ERROR,
+    Code.TIMEOUT,
+}
 _MAX_REFERENCE = 255
 
 Edit = Callable[[Schedule], Schedule]

@@ -42,6 +42,7 @@ class Dispatcher:
     async def __aenter__(self) -> "Dispatcher":
         if Dispatcher._is_open:
             raise ValetkeyError(Code.BUSY, "This process runs a worker already.")
+        self._home.check_can_share_work()
         Dispatcher._is_open = True
         launching = asyncio.ensure_future(asyncio.to_thread(self._launch))
         try:
@@ -73,13 +74,16 @@ class Dispatcher:
                     for schedule_id, due_at in self._home.database.read(records.due, now)
                 }
                 for workflow_id in [each for each in due if each not in queued]:
+                    # A clock that is ahead would have the others send the tick early.
+                    self._home.database.check_clock()
                     await asyncio.to_thread(self._enqueue, workflow_id, *due[workflow_id])
                 queued = set(due)
                 if now - tidied_at > HOUR:
                     tidied_at = now
                     await asyncio.to_thread(_forget_workflows, now - HOUR)
             except (ValetkeyError, DBAPIError, dbos_errors.DBOSException) as error:
-                log.warning("The journal cannot be used (%s), so the worker will try again.", type(error).__name__)
+                cause = error.message if isinstance(error, ValetkeyError) else f"DBOS met {type(error).__name__}."
+                log.warning("%s The worker will try again.", cause)
                 await asyncio.sleep(TAKE_OVER_SECONDS)
             await asyncio.sleep(_POLL_SECONDS)
 
@@ -102,6 +106,10 @@ class Dispatcher:
                 "executor_id": token_hex(8),
                 "serializer": DBOSPortableJSONSerializer(),
                 "log_level": "ERROR",
+                # These three count only in PostgreSQL.
+                "dbos_system_schema": "valetkey_dbos",
+                "sys_db_pool_size": 5,
+                "sys_db_idle_transaction_timeout_sec": 5,
             }
         )
         DBOS.launch()

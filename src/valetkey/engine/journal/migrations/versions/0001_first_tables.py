@@ -110,6 +110,37 @@ def upgrade() -> None:
     )
     op.create_index("plans_by_key", "plans", ["key", "expires_at"], unique=False)
     op.create_table(
+        "alert_targets",
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("shown", sa.Text(), nullable=False),
+        sa.Column("sealed_as", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("due_at", sa.Double(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("problem", sa.Text(), nullable=True),
+        sa.Column("delivered_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("number"),
+    )
+    op.create_table(
+        "alerts",
+        sa.Column("target", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("alert_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("message_id", sa.Text(), nullable=True),
+        sa.Column("document", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("target", "kind", "alert_id"),
+    )
+    op.create_table(
+        "alert_marks",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("until", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_index("alert_marks_by_end", "alert_marks", ["until"], unique=False)
+    op.create_table(
         "schedules",
         sa.Column("schedule_id", sa.Text(), nullable=False),
         sa.Column("network", sa.Text(), nullable=False),
@@ -141,5 +172,24 @@ def upgrade() -> None:
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("document", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "sharing",
+        sa.Column("journal_id", sa.Text(), nullable=False),
+        sa.Column("owned", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("journal_id"),
+    )
+    op.create_table(
+        "sealed",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("token", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "writers",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("commits", sa.BigInteger(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
     )
     op.execute("INSERT INTO settings (id, revision, document) VALUES (1, 0, '{}')")
