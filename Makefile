@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 BIN := .venv/bin
 
-.PHONY: demo test lint bench faults lock
+.PHONY: demo test lint bench faults real-model lock
 
 demo: .venv/.base
 	@$(BIN)/valetkey demo
@@ -23,6 +23,9 @@ bench: .venv/.dev
 
 faults: .venv/.dev
 	$(BIN)/python -m tests.faults.storm $(FAULTS)
+
+real-model: .venv/.dev
+	$(BIN)/pytest -s tests/agent/real_model/check.py
 
 lock: | $(UV)
 	$(UV) pip compile pyproject.toml --quiet --universal --generate-hashes --no-header --no-annotate \
