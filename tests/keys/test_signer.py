@@ -18,7 +18,8 @@ LOCAL = shipped_networks()["local"].replace(rpc_urls=("unused",))
 ETH, USDC, DAI = LOCAL.tokens[:3]
 ACCOUNT, ALICE, EVE = (evm_address(number) for number in (0xACC, 0xA11CE, 0xE7E))
 SECRET = bytes(range(1, 33))
-SIGNER = Signer(EvmChain(LOCAL, ACCOUNT), SECRET, is_owner=False)
+CHAIN = EvmChain(LOCAL, ACCOUNT)
+SIGNER = Signer(CHAIN, CHAIN.credential(SECRET, is_owner=False))
 PAY = Transfer(token=USDC.address, to=ALICE, units=2_000_000)
 
 

@@ -7,7 +7,7 @@ Reads that start in the same turn of the event loop travel in one request.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from valetkey.core.calls import Call, Invoke
 from valetkey.core.limits import GrantedKey, Limits, Refusal, Standing
@@ -19,6 +19,10 @@ Unsigned = dict[str, Any]
 Holding = tuple[str, str]
 """A token and a holder."""
 
+ORDER_SECONDS = 900
+"""How long the account accepts a passkey's order."""
+OVERTAKEN = Refusal("another order of a passkey's was mined first, so this one must be signed anew")
+
 
 @dataclass(frozen=True, slots=True)
 class Actor:
@@ -26,6 +30,7 @@ class Actor:
 
     public_key: str
     is_owner: bool
+    """Also for a passkey, whose public key here is that of its courier."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +45,9 @@ class Request:
     """The one call moves a whole balance. Where fees come out of that balance, the chain lowers it by them."""
     urgent: bool = False
     """A revoke: priced to replace whatever holds the sender's next nonce."""
+    by_passkey: bool = False
+    endorsed: Unsigned | None = None
+    """What the passkey has signed for these calls. From then on only its price may change."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -175,13 +183,44 @@ class Setup:
     """Why the address looks like somebody's existing wallet, in words."""
 
 
+@dataclass(frozen=True, slots=True)
+class Passkey:
+    """A P-256 public key. The account knows it by `x`."""
+
+    name: str
+    x: int
+    y: int
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """What a passkey is asked to sign: the bytes, and the challenge that is hashed from them."""
+
+    format: Literal["evm", "starknet", "server"]
+    header: bytes
+    body: bytes
+    challenge: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Assertion:
+    """A passkey's answer."""
+
+    x: int
+    r: int
+    s: int
+    authenticator_data: bytes
+    client_data: bytes
+
+
 class Credential(Protocol):
     """A private key. Only `Signer` and an account's set-up call `sign`."""
 
     @property
     def actor(self) -> Actor: ...
 
-    def sign(self, unsigned: Unsigned, nonce: int) -> Signed: ...
+    def sign(self, unsigned: Unsigned, nonce: int) -> Signed:
+        """Raises `OWNER_REQUIRED` where it takes a passkey's assertion, and the transaction has none."""
 
 
 class Account(Protocol):
@@ -227,6 +266,26 @@ class Account(Protocol):
         """Voids all keys and passkeys and, where the chain allows, leaves a plain address."""
 
 
+class Passkeys(Protocol):
+    """The account's passkeys, and their orders. A courier sends those: a key of the home's that has no authority."""
+
+    async def listed(self) -> list[Passkey]: ...
+
+    def add(self, passkey: Passkey) -> Invoke: ...
+
+    def remove(self, x: int) -> Invoke: ...
+
+    def courier(self, secret: bytes) -> Credential: ...
+
+    async def courier_float(self) -> int:
+        """What a courier should hold for gas. Zero where the account pays fees itself."""
+
+    def order(self, unsigned: Unsigned) -> Order:
+        """Of a transaction that was simulated `by_passkey`."""
+
+    def endorse(self, unsigned: Unsigned, assertion: Assertion) -> Unsigned: ...
+
+
 class Chain(Protocol):
     network: Network
     address: str
@@ -236,6 +295,9 @@ class Chain(Protocol):
 
     @property
     def account(self) -> Account: ...
+
+    @property
+    def passkeys(self) -> Passkeys: ...
 
     @staticmethod
     def address_of(network: Network, owner_secret: bytes) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
 
+from pydantic import AwareDatetime
+
 from valetkey.core.calls import Approve, Call, Invoke, Transfer
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.record import Record
@@ -15,6 +17,16 @@ class Risk(StrEnum):
     LOW = "low"
     MEDIUM = "medium"
     HIGH = "high"
+
+
+class Narrowing(Record):
+    """Tighter terms for a scope. Whatever is left out stays as it is."""
+
+    max_amount: dict[str, str] = {}
+    recipients: tuple[str, ...] | None = None
+    spender_allowlist: tuple[str, ...] | None = None
+    max_fee: str | None = None
+    expiry: AwareDatetime | None = None
 
 
 class Scope(Record):
@@ -30,6 +42,31 @@ class Scope(Record):
     max_fee: Amount
     expiry: datetime
     risk_level: Risk
+
+    def narrowed(self, to: Narrowing) -> "Scope":
+        tokens = {token.symbol: token for token in self.tokens}
+        fee = self.max_fee if to.max_fee is None else self.max_fee.with_units(self.max_fee.token.units(to.max_fee))
+        recipients = self.recipients if to.recipients is None else to.recipients
+        spenders = self.spender_allowlist if to.spender_allowlist is None else to.spender_allowlist
+        widens = {
+            "max_amount": any(
+                symbol not in tokens or tokens[symbol].units(amount) > tokens[symbol].units(self.max_amount[symbol])
+                for symbol, amount in to.max_amount.items()
+            ),
+            "recipients": not set(recipients) <= set(self.recipients),
+            "spender_allowlist": not set(spenders) <= set(self.spender_allowlist),
+            "max_fee": fee.units > self.max_fee.units,
+            "expiry": to.expiry is not None and to.expiry > self.expiry,
+        }
+        if wider := [name for name, is_wider in widens.items() if is_wider]:
+            raise ValetkeyError(Code.INVALID_INPUT, f"A consent scope can only be narrowed, and {wider[0]} is wider.")
+        return self.replace(
+            max_amount=self.max_amount | to.max_amount,
+            recipients=recipients,
+            spender_allowlist=spenders,
+            max_fee=fee,
+            expiry=to.expiry or self.expiry,
+        )
 
     def check(self, chain_id: int, calls: Sequence[Call], fee: int, now: datetime) -> None:
         if chain_id != self.chain_id:

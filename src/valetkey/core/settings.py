@@ -35,12 +35,25 @@ class KeyEntry(Record):
     delegation: Delegation = Field(default_factory=Delegation)
 
 
+class PasskeyEntry(Record):
+    """A passkey that was paired with this home. Its authority on each network is for the chain to say."""
+
+    name: str
+    credential_id: str
+    x: str
+    y: str
+    """Its P-256 key, in hexadecimal."""
+    domain: str
+
+
 class NetworkEntry(Record):
     account: str | None = None
     definition: dict[str, Any] = {}
     """Fields of `Network`: all of them for one that the user added, the changed ones otherwise."""
     tokens: tuple[Token, ...] = ()
     keys: dict[str, KeyEntry] = {}
+    courier: str | None = None
+    """The public key that sends what a passkey has signed. It has no authority."""
 
 
 class Settings(Record):
@@ -49,6 +62,9 @@ class Settings(Record):
     contacts: dict[str, dict[str, str]] = {}
     """Name, then chain family, then address."""
     config: dict[str, str] = {}
+    passkeys: tuple[PasskeyEntry, ...] = ()
+    had_passkey: bool = False
+    """From then on the home has an owner, with or without the owner's key file."""
 
     def replace(self, **changes: Any) -> "Settings":
         # A copy would carry the cached names along.

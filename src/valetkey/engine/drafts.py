@@ -22,6 +22,13 @@ class Priority(Enum):
     """Also replaces whatever holds the sender's next nonce."""
 
 
+@dataclass
+class Mandate:
+    """Says that a passkey acts, and holds its transaction once it has signed the order."""
+
+    endorsed: Unsigned | None = None
+
+
 @dataclass(frozen=True)
 class Job:
     identity: Identity
@@ -37,6 +44,7 @@ class Job:
     priority: Priority = Priority.NORMAL
     approves: Run | None = None
     """A denied run that the owner now pays."""
+    mandate: Mandate | None = None
 
 
 @dataclass

@@ -30,8 +30,9 @@ def second_claim(payment_id: str) -> str:
 
 async def check_nonces(link: Link) -> bool:
     """Notes what the owner or this home's keys sent unknown to the journal. False while that cannot yet be told."""
-    keys = link.home.settings().entry(link.name).keys.values()
-    actors = [Actor(link.chain.address, True), *(Actor(key.public_key, False) for key in keys if not key.revoked)]
+    entry = link.home.settings().entry(link.name)
+    actors = [Actor(owner, True) for owner in (link.chain.address, entry.courier) if owner]
+    actors += [Actor(key.public_key, False) for key in entry.keys.values() if not key.revoked]
     lanes = list({link.sender(actor) for actor in actors})
     found, head = await asyncio.gather(
         asyncio.gather(*(link.chain.nonces(lane.sender) for lane in lanes)), link.chain.head()

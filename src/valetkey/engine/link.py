@@ -53,10 +53,15 @@ class Link:
 
     def signer(self, actor: Actor) -> Signer | None:
         if actor.is_owner:
-            return self.owner
+            return self.owner if self.owner and self.owner.actor == actor else self.courier(actor.public_key)
         if actor.public_key not in self._signers and (secret := self.home.key_secret(actor.public_key)):
-            self._signers[actor.public_key] = Signer(self.chain, secret, is_owner=False)
+            self._signers[actor.public_key] = Signer(self.chain, self.chain.credential(secret, is_owner=False))
         return self._signers.get(actor.public_key)
+
+    def courier(self, public_key: str | None) -> Signer | None:
+        """It has no authority, so any process may use it to resend what a passkey has signed."""
+        secret = self.home.key_secret(public_key) if public_key else None
+        return Signer(self.chain, self.chain.passkeys.courier(secret)) if secret else None
 
     def identity(self, key: str, settings: Settings) -> Identity:
         entry = settings.entry(self.name).keys[key]

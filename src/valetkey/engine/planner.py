@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from secrets import token_hex
@@ -130,7 +131,8 @@ def _request(draft: Draft) -> Request:
     watch += [(call.token, call.to) for call in sketch.calls if isinstance(call, Transfer) and call.token != native]
     sweep = sketch.sweep and len(sketch.calls) == 1
     urgent = draft.job.priority is Priority.REVOKE
-    return Request(sketch.actor, sketch.calls, draft.run.payment_id, watch, sketch.deadline, sweep, urgent)
+    request = Request(sketch.actor, sketch.calls, draft.run.payment_id, watch, sketch.deadline, sweep, urgent)
+    return replace(request, by_passkey=True, endorsed=mandate.endorsed) if (mandate := draft.job.mandate) else request
 
 
 async def _current_simulation(link: Link, request: Request) -> Simulation:

@@ -1,14 +1,14 @@
 """The signer reads each transaction back, and signs only what the consent scope covers."""
 
-from valetkey.chains.protocol import Chain, Signed, Unsigned
+from valetkey.chains.protocol import Chain, Credential, Signed, Unsigned
 from valetkey.core.consent import Scope
 from valetkey.core.runs import now
 
 
 class Signer:
-    def __init__(self, chain: Chain, secret: bytes, is_owner: bool) -> None:
+    def __init__(self, chain: Chain, credential: Credential) -> None:
         self._chain = chain
-        self._credential = chain.credential(secret, is_owner)
+        self._credential = credential
         self.actor = self._credential.actor
 
     def sign(self, unsigned: Unsigned, nonce: int, scope: Scope) -> Signed:

@@ -78,7 +78,7 @@ class Accounts(Positions):
         """Makes a session key for the owner to grant from another home. Needs no node, and no secret travels."""
         name, network, settings = parse_name(key, "key"), self._network(), self.home.settings()
         address, entry = network.parse_address(account), settings.entry(network.name)
-        if self.home.vault.is_owned or entry.account not in (None, address):
+        if self.home.vault.is_owned or settings.had_passkey or entry.account not in (None, address):
             raise ValetkeyError(
                 Code.INVALID_INPUT, "This home has an account already.", "Give the agent its own VALETKEY_HOME."
             )
@@ -230,7 +230,7 @@ class Accounts(Positions):
             if phrase and phrases.owner_secret(phrase) != secret:
                 raise ValetkeyError(Code.INVALID_INPUT, "This home has another recovery phrase.", "Use a new home.")
         elif self._account_networks():
-            raise ValetkeyError(Code.INVALID_INPUT, "This home has joined another's account.", "Use a new home.")
+            secret = await self._bring_owner_key_back(phrase)
         elif phrase is None and show_phrase is None:
             raise ValetkeyError(Code.INVALID_INPUT, "Give `show_phrase`: the recovery phrase is shown only once.")
         else:
@@ -257,6 +257,21 @@ class Accounts(Positions):
             await asyncio.to_thread(vault.store_owner, secret, passphrase)
             self._owner_secret = secret
         await self.home.change(lambda settings: self._with_account(settings, network, address))
+
+    async def _bring_owner_key_back(self, phrase: str | None) -> bytes:
+        """To a home that was left with its passkeys alone."""
+        settings = self.home.settings()
+        if not settings.had_passkey:
+            raise ValetkeyError(Code.INVALID_INPUT, "This home has joined another's account.", "Use a new home.")
+        if phrase is None:
+            hint = "Put the key file back, or run `valetkey init --restore` with the recovery phrase."
+            raise ValetkeyError(Code.OWNER_REQUIRED, "This home has no owner key.", hint)
+        secret, network = phrases.owner_secret(phrase), self._account_networks()[0]
+        if chain_class(network).address_of(network, secret) != settings.entry(network.name).account:
+            raise ValetkeyError(Code.INVALID_INPUT, "This home has another recovery phrase.", "Use a new home.")
+        await asyncio.to_thread(self.home.vault.store_owner, secret, read_passphrase(self._passphrase))
+        self._owner_secret = secret
+        return secret
 
     def _with_account(self, settings: Settings, network: Network, address: str) -> Settings:
         # The journal keeps nonces by chain id.

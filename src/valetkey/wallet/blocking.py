@@ -99,6 +99,12 @@ class Wallet:
     def ability(self, name: str) -> "BlockingAbility":
         return BlockingAbility(self, self._inner.ability(name))
 
+    passkeys = _blocking(AsyncWallet.passkeys)
+    add_passkey = _blocking(AsyncWallet.add_passkey)
+    remove_passkey = _blocking(AsyncWallet.remove_passkey)
+    free_passkey_name = _blocking(AsyncWallet.free_passkey_name)
+
+    narrow = _blocking(AsyncWallet.narrow)
     understand = _blocking(AsyncWallet.understand)
     plan = _blocking(AsyncWallet.plan)
     execute = _blocking(AsyncWallet.execute)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from secrets import token_bytes
 from typing import Any
 
+from valetkey.chains.protocol import Actor
 from valetkey.core.amounts import round_up
 from valetkey.core.calls import Invoke
 from valetkey.core.errors import Code, ValetkeyError
@@ -141,7 +142,7 @@ class Keyholding(Paying):
 
     async def revoke_all(self, *, confirm: Confirm = None) -> Revocations:
         """On every network of the home, unless the wallet was opened on one."""
-        await self._unlock()
+        await self._require_owner()
         revoked, unreachable = await self._across(lambda network: self._revoke_all_on(network, confirm))
         return Revocations(revoked=tuple(revoked.values()), unreachable=unreachable)
 
@@ -277,12 +278,11 @@ class Keyholding(Paying):
 async def _first_limits(link: Link, name: str) -> Limits:
     """The network's usual gas budget, raised while fees are so high that it would pay for only a few sends."""
     limits = grants.first_limits(name, link.network)
-    assert link.owner is not None
     if not (await link.chain.account.inspect()).ready:
         raise ValetkeyError(
             Code.NOT_SET_UP, f"The account is not set up on {link.name}.", f"Run `valetkey init --network {link.name}`."
         )
-    least_fee = link.chain.contents(await link.chain.no_op(link.owner.actor)).fee
+    least_fee = link.chain.contents(await link.chain.no_op(Actor(link.chain.address, is_owner=True))).fee
     suited = min(round_up(_FEES_IN_A_GAS_BUDGET * least_fee), _MOST_GAS_BUDGET_RISE * limits.gas.amount)
     return replace(limits, gas=Rate(max(suited, limits.gas.amount), limits.gas.window))
 

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from valetkey.abilities import Ability
 from valetkey.abilities.registry import ABILITIES, ability_for
+from valetkey.core.consent import Narrowing
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.intents import IntentSpec
 from valetkey.core.networks import Network
@@ -84,6 +85,14 @@ class Paying(Base):
             request, settings, idempotency_key, reference, memo, again=again, skip_preflight=skip_preflight
         )
         return await self._execute(engine, job, settings, confirm, wait)
+
+    async def narrow(self, plan_id: str, to: Narrowing) -> None:
+        """Tightens the consent scope of a plan that waits. The signer refuses what the new scope does not cover."""
+        run = self._plans[plan_id][1].run if plan_id in self._plans else None
+        if run is None or run.scope is None:
+            raise ValetkeyError(Code.STALE_PLAN, "That plan is too old, or has no scope to narrow.", "Plan it again.")
+        run.scope = run.scope.narrowed(to)
+        run.log("scope_narrowed", **to.model_dump(mode="json", exclude_defaults=True))
 
     def ability(self, name: str) -> "AbilityHandle":
         return AbilityHandle(self, ABILITIES.get(name))

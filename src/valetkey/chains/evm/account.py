@@ -28,10 +28,10 @@ class EvmAccount:
         self._page_blocks = LOG_PAGE_BLOCKS
 
     async def keys(self) -> list[GrantedKey]:
-        return [granted_key(view) for view in await self._list("keys")]
+        return [granted_key(view) for view in await self.listing("keys")]
 
     async def denylist(self) -> list[str]:
-        return [to_address(address) for address in await self._list("denylist")]
+        return [to_address(address) for address in await self.listing("denylist")]
 
     async def spends(self, first_block: int, last_block: int) -> tuple[list[Spend], int]:
         logs, last_block = await self._logs({"address": self._address}, first_block, last_block)
@@ -110,7 +110,7 @@ class EvmAccount:
     def _call(self, name: str, *arguments: Any) -> Invoke:
         return artifact("ValetAccount")[name].call(self._address, *arguments)
 
-    async def _list(self, view: str) -> list[Any]:
+    async def listing(self, view: str) -> list[Any]:
         """Empty where the address is not our account, whatever another contract there would answer."""
         function = artifact("ValetAccount")[view]
         is_current, answer = await asyncio.gather(

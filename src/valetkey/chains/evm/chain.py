@@ -11,6 +11,7 @@ from valetkey.chains.evm.calldata import Message, as_message, calls_in, packable
 from valetkey.chains.evm.delegation import Delegation, implementation_address
 from valetkey.chains.evm.events import receipt_from
 from valetkey.chains.evm.node import Node, answer_to, revert_data
+from valetkey.chains.evm.passkeys import EvmPasskeys
 from valetkey.chains.evm.reverts import refusal_from
 from valetkey.chains.evm.simulation import MAX_GAS, Simulator
 from valetkey.chains.evm.transactions import EvmKey, message_of, most_fee, unsigned_transaction
@@ -52,6 +53,7 @@ class EvmChain:
         delegation = Delegation(self._node, address)
         self.account = EvmAccount(self._node, address, delegation)
         self._simulator = Simulator(self._node, address, delegation)
+        self.passkeys = EvmPasskeys(self._node, address, self.account, self._simulator)
         self._sends_in_one_trip = network.block_seconds <= _SYNC_SEND_BLOCK_SECONDS
 
     @staticmethod
@@ -129,11 +131,13 @@ class EvmChain:
         return "it holds the account's code, and is not the account" if recipient == implementation_address() else None
 
     async def simulate(self, request: Request) -> Simulation:
-        return await self._simulator.simulate(request)
+        return await (self.passkeys if request.by_passkey else self._simulator).simulate(request)
 
     def contents(self, unsigned: Unsigned) -> Contents:
         if unsigned.get("delegate"):
             raise ValetkeyError(Code.OUTSIDE_CONSENT, "The transaction would hand the address to another contract.")
+        if "counter" in unsigned:
+            return self.passkeys.contents(unsigned)
         return Contents(unsigned["chain_id"], calls_in(self.address, message_of(unsigned)), most_fee(unsigned))
 
     async def reprice(self, unsigned: Unsigned, above: Sequence[Unsigned], fee_limit: int) -> Unsigned | None:

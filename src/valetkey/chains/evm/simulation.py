@@ -70,7 +70,7 @@ class Simulator:
             _, probe, estimate, nonces, price, l1_fee = await asyncio.gather(
                 self._node.rpc.check_chain_id(),
                 self._probe(request, message, is_delegated),
-                self._estimate(sender, message),
+                self.estimate(sender, message),
                 self._node.nonces(sender),
                 self._node.price(),
                 self._node.l1_fee(message),
@@ -80,7 +80,7 @@ class Simulator:
             if probe.refusal or isinstance(estimate, int):
                 break
         refusal = probe.refusal or (estimate if isinstance(estimate, Refusal) else None)
-        gas = _gas_limit(estimate if isinstance(estimate, int) else _gas_guess(calls))
+        gas = gas_limit(estimate if isinstance(estimate, int) else _gas_guess(calls))
         unsigned = unsigned_transaction(
             self._node.network.chain_id, sender, message, gas, price.most, price.tip, l1_fee
         )
@@ -113,12 +113,12 @@ class Simulator:
         _, balance, estimate, nonces, price, l1_fee = await asyncio.gather(
             self._node.rpc.check_chain_id(),
             self._node.balance(self._account),
-            self._estimate(self._account, trial),
+            self.estimate(self._account, trial),
             self._node.nonces(self._account),
             self._node.price(),
             self._node.l1_fee(trial),
         )
-        gas = _gas_limit(estimate if isinstance(estimate, int) else PLAIN_GAS)
+        gas = gas_limit(estimate if isinstance(estimate, int) else PLAIN_GAS)
         fee = gas * price.most + l1_fee
         message = Message(transfer.to, min(transfer.units, max(balance - fee, 1)), b"")
         probe = await self._probe(request, message, is_delegated)
@@ -130,7 +130,7 @@ class Simulator:
             gas=gas, fee=fee, fee_limit=fee, fee_funds=max(balance - message.value, 0), l1_fee=l1_fee,
         )  # fmt: skip
 
-    async def _estimate(self, sender: str, message: Message) -> int | Refusal:
+    async def estimate(self, sender: str, message: Message) -> int | Refusal:
         try:
             gas = await self._node.estimate_gas(sender, message)
         except RpcError as error:
@@ -184,7 +184,7 @@ class Simulator:
         return max(probe.sender_funds - refill_fee, 0), refill
 
 
-def _gas_limit(estimate: int) -> int:
+def gas_limit(estimate: int) -> int:
     """Leaves room for state that changes before it is mined, such as a recipient's balance that falls to zero."""
     return estimate if estimate == PLAIN_GAS else min(estimate * 9 // 8 + _FRESH_SLOT_GAS, MAX_GAS)
 

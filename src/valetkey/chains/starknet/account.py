@@ -30,12 +30,12 @@ class StarknetAccount:
         self._page_blocks = EVENT_PAGE_BLOCKS
 
     async def keys(self) -> list[GrantedKey]:
-        keys = await self._list("keys")
+        keys = await self.listing("keys")
         answers = await asyncio.gather(*(self._node.call(message(self._address, "key", key)) for key in keys))
         return [granted for granted in map(granted_key, keys, answers) if granted]
 
     async def denylist(self) -> list[str]:
-        return [starknet_address(address) for address in await self._list("denylist")]
+        return [starknet_address(address) for address in await self.listing("denylist")]
 
     async def spends(self, first_block: int, last_block: int) -> tuple[list[Spend], int]:
         # A node that is behind answers for blocks that it lacks with an empty list.
@@ -91,7 +91,7 @@ class StarknetAccount:
     async def tear_down(self, owner: Credential) -> None:
         await self._deployment.tear_down(owner)
 
-    async def _list(self, view: str) -> list[int]:
+    async def listing(self, view: str) -> list[int]:
         """Empty where the address is not our account, whatever another contract there would answer."""
         found, answer = await asyncio.gather(
             self._node.class_at(self._address), self._node.call(message(self._address, view)), return_exceptions=True

@@ -28,6 +28,7 @@ from valetkey.chains.starknet.events import padded, receipt_from
 from valetkey.chains.starknet.fees import MOST_L2_GAS, Bounds
 from valetkey.chains.starknet.felts import from_hex, to_bytes
 from valetkey.chains.starknet.node import Node
+from valetkey.chains.starknet.passkeys import StarknetPasskeys
 from valetkey.chains.starknet.reverts import refusal_from
 from valetkey.chains.starknet.simulation import Simulator
 from valetkey.chains.starknet.tokens import Tokens, balance_from
@@ -46,6 +47,7 @@ class StarknetChain:
         self._tokens = Tokens(self._node)
         self.account = StarknetAccount(self._node, address, Deployment(self._node, address, self._tokens))
         self._simulator = Simulator(self._node, address, self._tokens)
+        self.passkeys = StarknetPasskeys(self._node, address, self.account, self._simulator)
 
     @staticmethod
     def address_of(network: Network, owner_secret: bytes) -> str:
@@ -106,7 +108,7 @@ class StarknetChain:
         return None if is_deployed else f"no account is deployed there on {self.network.name}"
 
     async def simulate(self, request: Request) -> Simulation:
-        return await self._simulator.simulate(request)
+        return await (self.passkeys if request.by_passkey else self._simulator).simulate(request)
 
     def contents(self, unsigned: Unsigned) -> Contents:
         if unsigned["type"] != "INVOKE" or unsigned["sender_address"] != self.address:

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from valetkey.chains.protocol import Answer, Nonces, Unsigned, Verdict
 from valetkey.core.consent import Risk, Scope
+from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.networks import Network
 from valetkey.core.runs import Run, now
 from valetkey.engine.journal import attempts, runs
@@ -98,7 +99,13 @@ class Rescue:
         last = slot[-1]
         if self._link.signer(last.actor) is None:
             return None
-        return await self._outbid(slot, await self._link.chain.no_op(last.actor), reason)
+        try:
+            return await self._outbid(slot, await self._link.chain.no_op(last.actor), reason)
+        except ValetkeyError as error:
+            # Where a passkey's order is the account's own transaction, cancelling it would take another assertion.
+            if error.code is not Code.OWNER_REQUIRED:
+                raise
+            return None
 
     def _is_due(self, slot: Slot, nonces: Nonces) -> bool:
         last = slot[-1]

@@ -1,0 +1,134 @@
+"""Creating a wallet from the app: the one time that the server holds the owner key."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from valetkey.core.errors import Code, ValetkeyError
+from valetkey.core.settings import PasskeyEntry
+from valetkey.engine.home import Home
+from valetkey.keys.phrase import new_phrase
+from valetkey.keys.vault import check_new_passphrase
+from valetkey.server.rates import RateLimit
+from valetkey.wallet import AsyncWallet
+from valetkey.wallet.pairing import Pairing, qr_text
+from valetkey.wallet.reports import AccountInfo
+
+IDLE_SECONDS = 900
+_BEGUN = "onboarding"
+"""Names the network in the vault until the first passkey is on chain."""
+_GUESSES_A_MINUTE = 5
+
+
+class Founding:
+    def __init__(self, home: Home) -> None:
+        self._home, self._pairing = home, Pairing(home.vault)
+        self._offered: tuple[str, str, str] | None = None
+        self._owner: AsyncWallet | None = None
+        self._used_at = 0.0
+        self._turn = asyncio.Lock()
+        self._guesses = RateLimit(_GUESSES_A_MINUTE / 60, _GUESSES_A_MINUTE, "Five passphrases a minute may be tried.")
+        self.account: AccountInfo | None = None
+
+    @property
+    def has_wallet(self) -> bool:
+        return self._home.vault.has_owner or any(entry.account for entry in self._home.settings().networks.values())
+
+    @property
+    def is_unfinished(self) -> bool:
+        vault = self._home.vault
+        return vault.has_owner and not self._home.settings().had_passkey and vault.unseal(_BEGUN) is not None
+
+    @property
+    def is_unlocked(self) -> bool:
+        return self._owner is not None and self.is_unfinished
+
+    def offer_phrase(self, network: str, passphrase: str) -> str:
+        """Nothing is stored until the user says that it is saved, so a lost answer loses no wallet."""
+        self._refuse_second_wallet()
+        check_new_passphrase(passphrase)
+        self._offered = self._home.network(network, self._home.settings()).name, passphrase, new_phrase()
+        self._used_at = time.monotonic()
+        return self._offered[2]
+
+    async def create(self) -> None:
+        async with self._turn:
+            self._refuse_second_wallet()
+            if self._offered is None:
+                raise ValetkeyError(
+                    Code.STALE_PLAN, "That recovery phrase was never used, and is void.", "Start again."
+                )
+            network, passphrase, phrase = self._offered
+            self._home.vault.seal(_BEGUN, network.encode())
+            owner = AsyncWallet.open(None, network, self._home.folder, owner=True, passphrase=passphrase)
+            try:
+                self.account = await owner.init(phrase=phrase, wait=0)
+            finally:
+                if self._home.vault.has_owner:
+                    await self._hold(owner)
+                else:
+                    self._home.vault.discard(_BEGUN)
+                    await owner.close()
+
+    async def resume(self, passphrase: str) -> None:
+        if not self.is_unfinished:
+            raise ValetkeyError(Code.NOT_FOUND, "No onboarding waits to be resumed.")
+        self._guesses.take("anyone")
+        async with self._turn:
+            await asyncio.to_thread(self._home.vault.unlock_owner, passphrase)
+            network = (self._home.vault.unseal(_BEGUN) or b"").decode()
+            await self._hold(AsyncWallet.open(None, network, self._home.folder, owner=True, passphrase=passphrase))
+
+    async def look_for_funds(self) -> None:
+        async with self._turn:
+            self.account = await self._unlocked().init(wait=0)
+
+    async def finish(self, passkey: PasskeyEntry) -> None:
+        async with self._turn:
+            try:
+                await self._unlocked().add_passkey(passkey)
+            finally:
+                if self._home.settings().had_passkey:
+                    self._home.vault.discard(_BEGUN)
+                    await self.forget()
+
+    async def forget(self) -> None:
+        owner, self._owner, self._offered, self.account = self._owner, None, None, None
+        if owner:
+            await owner.close()
+
+    async def keep_inviting(self, origin: str, report: Callable[[str], None]) -> None:
+        """Prints a link while there is no wallet, and lets go of an owner key that nobody is using."""
+        digest = None
+        while not self.has_wallet or self.is_unfinished:
+            with suppress(ValetkeyError):
+                invitation = self._pairing.current()
+                if not self.has_wallet and (not digest or not invitation or invitation.is_opened):
+                    link, invitation = self._pairing.invite(origin)
+                    digest = invitation.digest
+                    report(
+                        f"To create a wallet, open this link. It works once, for 15 minutes: {link}\n{qr_text(link)}"
+                    )
+            if time.monotonic() - self._used_at > IDLE_SECONDS and not self._turn.locked():
+                await self.forget()
+            await asyncio.sleep(1)
+        if digest:
+            self._pairing.end(digest)
+        async with self._turn:
+            await self.forget()
+
+    async def _hold(self, owner: AsyncWallet) -> None:
+        account = self.account
+        await self.forget()
+        self._owner, self._used_at, self.account = owner, time.monotonic(), account
+
+    def _unlocked(self) -> AsyncWallet:
+        if self._owner is None or not self.is_unfinished:
+            raise ValetkeyError(Code.OWNER_REQUIRED, "The server does not hold the owner key.", "Give the passphrase.")
+        self._used_at = time.monotonic()
+        return self._owner
+
+    def _refuse_second_wallet(self) -> None:
+        if self.has_wallet:
+            raise ValetkeyError(Code.INVALID_INPUT, "This home has a wallet already.")

@@ -1,0 +1,92 @@
+"""From no wallet to an account with a passkey."""
+
+from typing import Literal
+
+from fastapi import Request, Response
+from pydantic import Field
+
+from valetkey.core.record import Record
+from valetkey.core.tokens import Amount
+from valetkey.server.envelope import Ok, ok
+from valetkey.server.owner.access import AppState, enter
+from valetkey.server.owner.desk import Desk, Session, app_router, desk_of, signed_out
+from valetkey.server.owner.views import AppNetwork, networks_of, on_network
+from valetkey.wallet.reports import AccountInfo, Balance
+
+router = app_router("onboarding")
+_LONGEST_PASSPHRASE = 1000
+
+
+class Onboarding(Record):
+    step: Literal["create", "fund", "passkey"]
+    networks: tuple[AppNetwork, ...]
+    account: AccountInfo | None
+    """None before the wallet exists, and after a resume until `/onboarding/funding` has looked."""
+    balances: tuple[Balance, ...]
+
+
+class Passphrase(Record):
+    passphrase: str = Field(max_length=_LONGEST_PASSPHRASE, repr=False)
+
+
+class NewWallet(Passphrase):
+    network: str
+
+
+class Phrase(Record):
+    words: tuple[str, ...] = Field(repr=False)
+
+
+class Funds(Record):
+    network: str | None = None
+    amount: str = Field(description='Like "1000 USDC".')
+
+
+@router.get("/onboarding", response_model=Ok[Onboarding])
+async def onboarding(request: Request) -> Response:
+    desk = _founding(request)
+    account, step = desk.founding.account, "create" if not desk.founding.has_wallet else "fund"
+    balances = (await desk.wallet.balances()).balances if account else ()
+    step = "passkey" if account and account.ready else step
+    networks = await networks_of(desk.wallet)
+    return ok(Onboarding.parse({"step": step, "networks": networks, "account": account, "balances": balances}))
+
+
+@router.post("/onboarding/phrase", response_model=Ok[Phrase])
+async def recovery_phrase(request: Request, body: NewWallet) -> Response:
+    """The only answer that ever holds a secret."""
+    return ok(Phrase(words=tuple(_founding(request).founding.offer_phrase(body.network, body.passphrase).split())))
+
+
+@router.post("/onboarding/wallet", response_model=Ok[Onboarding])
+async def create_wallet(request: Request) -> Response:
+    """Once the user has saved the phrase."""
+    await _founding(request).founding.create()
+    return await onboarding(request)
+
+
+@router.post("/onboarding/funding", response_model=Ok[Onboarding])
+async def look_for_funds(request: Request) -> Response:
+    """Sets the account up as soon as it can pay for that."""
+    await _founding(request).founding.look_for_funds()
+    return await onboarding(request)
+
+
+@router.post("/onboarding/resume", response_model=Ok[AppState])
+async def resume_onboarding(request: Request, body: Passphrase) -> Response:
+    await desk_of(request).founding.resume(body.passphrase)
+    return enter(request, Session(is_founder=True))
+
+
+@router.post("/fund", response_model=Ok[Amount])
+async def fund(request: Request, body: Funds) -> Response:
+    """Mints test money on a local chain."""
+    desk = desk_of(request) if desk_of(request).is_signed_in(request) else _founding(request)
+    return ok(await on_network(desk.wallet, body.network).fund(body.amount))
+
+
+def _founding(request: Request) -> Desk:
+    desk = desk_of(request)
+    if not (desk.session(request).is_founder and (desk.founding.is_unlocked or not desk.founding.has_wallet)):
+        raise signed_out("Open the link that the server printed, or give the passphrase to go on.")
+    return desk

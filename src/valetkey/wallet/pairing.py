@@ -1,0 +1,88 @@
+"""The one-time link by which a device offers its passkey. The server and the CLI both find it in the vault."""
+
+import time
+from hashlib import sha256
+from io import StringIO
+from secrets import compare_digest, token_urlsafe
+
+from valetkey.core.record import Record
+from valetkey.core.settings import PasskeyEntry
+from valetkey.keys.vault import Vault
+
+INVITATION_SECONDS = 900
+_INVITATION, _ORIGIN = "invitation", "app-origin"
+
+
+class Invitation(Record):
+    digest: str
+    expires_at: float
+    name: str | None = None
+    """For the passkey, where the owner has chosen one."""
+    is_opened: bool = False
+    candidate: PasskeyEntry | None = None
+
+
+def digest_of(token: str) -> str:
+    return sha256(token.encode()).hexdigest()
+
+
+def link_to(origin: str, token: str) -> str:
+    """A fragment reaches no proxy's log."""
+    return f"{origin}/#pair={token}"
+
+
+def code_of(passkey: PasskeyEntry) -> str:
+    """Shown on both screens, so that the owner signs for the key that the device really has."""
+    digits = f"{int.from_bytes(sha256(bytes.fromhex(passkey.x + passkey.y)).digest()[:8]) % 10**8:08}"
+    return f"{digits[:4]} {digits[4:]}"
+
+
+class Pairing:
+    """A home has one invitation at a time: a new one voids the last."""
+
+    def __init__(self, vault: Vault) -> None:
+        self._vault = vault
+
+    @property
+    def origin(self) -> str | None:
+        """Where the app was last served."""
+        return (self._vault.unseal(_ORIGIN) or b"").decode() or None
+
+    def note_origin(self, origin: str) -> None:
+        self._vault.seal(_ORIGIN, origin.encode())
+
+    def invite(self, origin: str, name: str | None = None) -> tuple[str, Invitation]:
+        token = token_urlsafe(16)
+        invitation = Invitation(digest=digest_of(token), expires_at=time.time() + INVITATION_SECONDS, name=name)
+        self.store(invitation)
+        return link_to(origin, token), invitation
+
+    def current(self, digest: str | None = None) -> Invitation | None:
+        """With `digest`, only if it is still that one."""
+        if (document := self._vault.unseal(_INVITATION)) is None:
+            return None
+        invitation = Invitation.model_validate_json(document)
+        is_wanted = digest is None or compare_digest(digest, invitation.digest)
+        return invitation if is_wanted and time.time() < invitation.expires_at else None
+
+    def open(self, token: str) -> Invitation | None:
+        if (invitation := self.current(digest_of(token))) is None or invitation.is_opened:
+            return None
+        self.store(invitation.replace(is_opened=True))
+        return invitation
+
+    def store(self, invitation: Invitation) -> None:
+        self._vault.seal(_INVITATION, invitation.model_dump_json().encode())
+
+    def end(self, digest: str) -> None:
+        if self.current(digest):
+            self._vault.discard(_INVITATION)
+
+
+def qr_text(link: str) -> str:
+    """In block characters, light on dark."""
+    import segno
+
+    text = StringIO()
+    segno.make_qr(link).terminal(text, compact=True, border=2)
+    return text.getvalue().rstrip("\n")
