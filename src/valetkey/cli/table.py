@@ -50,7 +50,9 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Serve": {
         "serve": ("serve:serve", "Serve the HTTP API, and run the worker."),
+        "passkey": ("passkey:app", "Pair a phone with the app, and list or remove passkeys."),
         "access": ("access:app", "Create and revoke bearer tokens for the HTTP API."),
+        "mcp": ("mcp:mcp", "Serve one key's tools to an MCP client, over stdio."),
         "worker": ("schedule:worker", "Run schedules, and keep open runs moving."),
         "database": ("database:app", "Share the journal with other machines, through PostgreSQL."),
     },

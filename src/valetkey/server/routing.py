@@ -6,12 +6,14 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response, Security
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
+from pydantic import ConfigDict
 from pydantic_core import to_json
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from valetkey.core.documents import read_json
 from valetkey.core.errors import Code, ValetkeyError
+from valetkey.core.record import Record
 from valetkey.server.envelope import FAILURES, Refusal, misshapen
 from valetkey.server.service import service_of
 
@@ -19,6 +21,12 @@ Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 Network = Annotated[str | None, Query(description="The network, if not the home's default.")]
 Networks = Annotated[str | None, Query(description="Only this network, and not all.")]
 _BEARER = HTTPBearer(scheme_name="token", description="From `valetkey access create`.", auto_error=False)
+
+
+class Body(Record):
+    """A request's. FastAPI makes pydantic warn about one whose schema is built late."""
+
+    model_config = ConfigDict(defer_build=False)
 
 
 class _ExactRequest(Request):

@@ -16,7 +16,7 @@ from valetkey.server.config import Config
 from valetkey.server.service import Service
 from valetkey.wallet import AsyncWallet
 
-_STOP_SECONDS = 10
+_STOP_SECONDS = 5
 _IDLE_SECONDS = 75
 _MAX_HEADER_BYTES = 65_536
 
@@ -46,15 +46,16 @@ class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._service.stopping.set()
         await super().shutdown(sockets)
+        # uvicorn has cancelled the requests that were left, and they have yet to answer.
         if tasks := list(self.server_state.tasks):
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait(tasks)
+            await asyncio.wait(tasks, timeout=_STOP_SECONDS)
 
 
-async def run_server(wallet: AsyncWallet, config: Config, report: Callable[[str], None]) -> None:
+async def run_server(
+    wallet: AsyncWallet, config: Config, report: Callable[[str], None], show_link: Callable[[str, str], None]
+) -> None:
     with _listen(config) as listener:
-        service = Service(wallet, replace(config, port=listener.getsockname()[1]), report)
+        service = Service(wallet, replace(config, port=listener.getsockname()[1]), report, show_link)
         async with running_app(service) as app:
             settings = uvicorn.Config(
                 app,
@@ -75,8 +76,10 @@ async def run_server(wallet: AsyncWallet, config: Config, report: Callable[[str]
 def _listen(config: Config) -> socket.socket:
     family = socket.AF_INET6 if ":" in config.host else socket.AF_INET
     try:
-        return socket.create_server((config.host, config.port), family=family)
+        listener = socket.create_server((config.host, config.port), family=family)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "the name is unknown"
         message = f"Cannot listen on {config.url}: {cause}."
         raise ValetkeyError(Code.INVALID_INPUT, message, "Choose another --port or --host.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

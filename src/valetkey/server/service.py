@@ -35,12 +35,16 @@ class Caller:
 
 
 class Service:
-    def __init__(self, wallet: AsyncWallet, config: Config, report: Callable[[str], None]) -> None:
+    def __init__(
+        self, wallet: AsyncWallet, config: Config, report: Callable[[str], None], show_link: Callable[[str, str], None]
+    ) -> None:
         self.wallet = wallet
         """Has no key and is not the owner, but sees every key's runs. Never for a bearer token."""
         self.config = config
         self.report = report
         """Prints a line for whoever runs the server."""
+        self.show_link = show_link
+        """Prints what a link is for, the link and its QR code."""
         self.metrics = Metrics()
         self.stopping = asyncio.Event()
         self.chats: dict[str, Chat] = {}

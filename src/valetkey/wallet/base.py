@@ -137,7 +137,8 @@ class Base:
                 self.home.database.minds_clock = False
         return self._owner_secret
 
-    async def _require_owner(self) -> None:
+    async def require_owner(self) -> None:
+        """Asks for the passphrase now, ahead of the first thing that needs it."""
         await self._unlock()
 
     async def _may_change_home(self) -> None:

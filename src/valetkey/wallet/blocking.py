@@ -99,6 +99,8 @@ class Wallet:
     def ability(self, name: str) -> "BlockingAbility":
         return BlockingAbility(self, self._inner.ability(name))
 
+    require_owner = _blocking(AsyncWallet.require_owner)
+    knows_passkey = _blocking(AsyncWallet.knows_passkey)
     passkeys = _blocking(AsyncWallet.passkeys)
     add_passkey = _blocking(AsyncWallet.add_passkey)
     remove_passkey = _blocking(AsyncWallet.remove_passkey)

@@ -9,7 +9,7 @@ from valetkey.core.networks import Network
 from valetkey.core.runs import Run
 from valetkey.core.settings import PasskeyEntry, Settings
 from valetkey.engine.drafts import Job, Mandate, Priority
-from valetkey.engine.link import Identity
+from valetkey.engine.link import Identity, Link
 from valetkey.engine.orchestrator import Orchestrator
 from valetkey.keys.passkeys import server_order
 from valetkey.wallet import AsyncWallet
@@ -47,13 +47,16 @@ class PasskeyWallet(AsyncWallet):
     async def _unlock(self) -> bytes:
         raise ValetkeyError(Code.OWNER_REQUIRED, "This needs the owner key, and no passkey can do it.")
 
-    async def _require_owner(self) -> None:
+    async def require_owner(self) -> None:
         """Each transaction asks for an assertion of its own."""
 
     async def _may_change_home(self) -> None:
         if not self._has_signed:
             await self._sign(Question(server_order(self._action), await standing_passkeys(self._host)))
             self._has_signed = True
+
+    async def _fund_courier(self, link: Link) -> None:
+        """That would be a payment, which whoever adds a device does not expect to be asked for."""
 
     async def _as_owner(self, network: Network, rpc_url: str | None = None) -> tuple[Orchestrator, Identity]:
         engine = self._engine(network)
@@ -90,11 +93,7 @@ async def standing_passkeys(wallet: AsyncWallet) -> tuple[PasskeyEntry, ...]:
 
     A node that is down takes none away, or the owner could never name another node.
     """
-    found, _ = await wallet._listed()
+    found, unreachable = await wallet._listed()
     paired = wallet.home.settings().passkeys
     listed = {passkey.x for passkeys in found.values() for passkey in passkeys}
-    return (
-        tuple(entry for entry in paired if int(entry.x, 16) in listed)
-        if listed or len(found) == len(wallet._account_networks())
-        else paired
-    )
+    return paired if unreachable and not listed else tuple(entry for entry in paired if int(entry.x, 16) in listed)

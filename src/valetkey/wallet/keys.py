@@ -142,7 +142,7 @@ class Keyholding(Paying):
 
     async def revoke_all(self, *, confirm: Confirm = None) -> Revocations:
         """On every network of the home, unless the wallet was opened on one."""
-        await self._require_owner()
+        await self.require_owner()
         revoked, unreachable = await self._across(lambda network: self._revoke_all_on(network, confirm))
         return Revocations(revoked=tuple(revoked.values()), unreachable=unreachable)
 

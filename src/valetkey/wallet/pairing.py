@@ -1,15 +1,17 @@
 """The one-time link by which a device offers its passkey. The server and the CLI both find it in the vault."""
 
+import asyncio
 import time
 from hashlib import sha256
-from io import StringIO
 from secrets import compare_digest, token_urlsafe
 
+from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.record import Record
 from valetkey.core.settings import PasskeyEntry
 from valetkey.keys.vault import Vault
 
 INVITATION_SECONDS = 900
+_POLL_SECONDS = 0.2
 _INVITATION, _ORIGIN = "invitation", "app-origin"
 
 
@@ -71,18 +73,17 @@ class Pairing:
         self.store(invitation.replace(is_opened=True))
         return invitation
 
+    async def candidate_of(self, invitation: Invitation) -> PasskeyEntry:
+        """Waits until a device has offered its passkey."""
+        while current := self.current(invitation.digest):
+            if current.candidate:
+                return current.candidate
+            await asyncio.sleep(_POLL_SECONDS)
+        raise ValetkeyError(Code.CANCELLED, "The link has expired, or a newer one has replaced it.", "Ask for another.")
+
     def store(self, invitation: Invitation) -> None:
         self._vault.seal(_INVITATION, invitation.model_dump_json().encode())
 
     def end(self, digest: str) -> None:
         if self.current(digest):
             self._vault.discard(_INVITATION)
-
-
-def qr_text(link: str) -> str:
-    """In block characters, light on dark."""
-    import segno
-
-    text = StringIO()
-    segno.make_qr(link).terminal(text, compact=True, border=2)
-    return text.getvalue().rstrip("\n")

@@ -3,6 +3,8 @@
 import asyncio
 from itertools import count
 from secrets import token_bytes
+from typing import Any
+from urllib.parse import urlsplit
 
 from valetkey.chains.protocol import Passkey
 from valetkey.core.errors import Code, ValetkeyError
@@ -14,6 +16,7 @@ from valetkey.core.tokens import Amount
 from valetkey.engine.link import Link
 from valetkey.keys.signer import Signer
 from valetkey.wallet.keys import Keyholding
+from valetkey.wallet.pairing import Pairing
 from valetkey.wallet.paying import Confirm
 from valetkey.wallet.reports import Across
 
@@ -63,7 +66,7 @@ class Passkeys(Keyholding):
 
     async def add_passkey(self, passkey: PasskeyEntry | str, *, confirm: Confirm = None) -> PasskeyList:
         """A newly paired one, or by name one that the account has on another network. It can be run again."""
-        await self._require_owner()
+        await self.require_owner()
         if isinstance(passkey, str):
             wanted = await self._passkey_elsewhere(parse_name(passkey, "passkey"))
         else:
@@ -74,15 +77,19 @@ class Passkeys(Keyholding):
             if all(listed.x != wanted.x for listed in await link.chain.passkeys.listed()):
                 summary = f"Give the passkey {wanted.name} the owner's authority on {network.name}"
                 await self._manage(link, summary, [link.chain.passkeys.add(wanted)], confirm)
-            if isinstance(passkey, PasskeyEntry):
-                await self.home.change(lambda settings: _with_passkey(settings, passkey))
-            await self._fund_courier(link)
+            try:
+                await self._fund_courier(link)
+            finally:
+                # Last, since the device is signed in by it and may act at once.
+                if isinstance(passkey, PasskeyEntry):
+                    await self._may_change_home()
+                    await self.home.change(lambda settings: _with_passkey(settings, passkey))
 
         return await self._after_changing(*await self._across(on))
 
     async def remove_passkey(self, name: str, *, confirm: Confirm = None) -> PasskeyList:
         name = parse_name(name, "passkey")
-        await self._require_owner()
+        await self.require_owner()
         found, unreachable = await self._listed()
         known = [entry.name for entry in self.home.settings().passkeys]
         known += [passkey.name for listed in found.values() for passkey in listed]
@@ -96,10 +103,17 @@ class Passkeys(Keyholding):
                 await self._revoke(link, f"Remove the passkey {name} on {network.name}", calls, confirm)
 
         done, failed = await self._across(on)
-        if not failed and len(done) == len(self._account_networks()):
+        is_declined = any(error["code"] in (Code.CANCELLED, Code.CONFIRMATION_REQUIRED) for error in failed.values())
+        # A lost device is shut out of this home even while a node is down.
+        if not is_declined and len(done) + len(failed) == len(self._account_networks()):
             await self._may_change_home()
             await self.home.change(lambda now: now.replace(passkeys=tuple(p for p in now.passkeys if p.name != name)))
         return await self._after_changing(done, failed)
+
+    async def knows_passkey(self, name: str) -> bool:
+        """Whether one of that name was paired with this home, at the domain where the app is now served."""
+        domain = urlsplit(Pairing(self.home.vault).origin or "").hostname
+        return any((entry.name, entry.domain) == (name, domain) for entry in self.home.settings().passkeys)
 
     async def free_passkey_name(self, name: str) -> str:
         """A lost phone may still hold the name that its successor asks for."""
@@ -108,7 +122,7 @@ class Passkeys(Keyholding):
         numbered = (f"{name[:_STEM_LENGTH]}-{number}" for number in count(2))
         return name if name not in taken else next(each for each in numbered if each not in taken)
 
-    async def _listed(self) -> tuple[dict[str, list[Passkey]], dict[str, dict[str, object]]]:
+    async def _listed(self) -> tuple[dict[str, list[Passkey]], dict[str, dict[str, Any]]]:
         async def on(network: Network) -> list[Passkey]:
             return await self._engine(network).link.chain.passkeys.listed()
 
@@ -128,9 +142,9 @@ class Passkeys(Keyholding):
             raise ValetkeyError(Code.NOT_FOUND, message, "`valetkey passkey list` shows them.")
         return named.pop()
 
-    async def _after_changing(self, done: dict[str, None], failed: dict[str, dict[str, object]]) -> PasskeyList:
+    async def _after_changing(self, done: dict[str, None], failed: dict[str, dict[str, Any]]) -> PasskeyList:
         if not done:
-            raise ValetkeyError(**next(iter(failed.values())))  # type: ignore[arg-type]
+            raise ValetkeyError(**next(iter(failed.values())))
         listed = await self.passkeys()
         return listed.replace(unreachable={**listed.unreachable, **failed})
 

@@ -26,6 +26,10 @@ _SMALL, _LARGE = "send 2 USDC to alice", "send 2000 USDC to alice"
 
 def demo(
     network: Annotated[str, Option(metavar="NAME", description="local or local-starknet.")] = "local",
+    app: Annotated[
+        bool, Option("--app", description="Open the app on a ready wallet, and serve it until stopped.")
+    ] = False,
+    port: Annotated[int, Option("--port", min=0, max=65535, description="For --app. 0 takes a free one.")] = 0,
 ) -> None:
     """Watch an agent pay within its limit, and the chain refuse the rest. It touches no wallet of yours."""
     from valetkey.chains.networks import shipped_networks
@@ -37,9 +41,12 @@ def demo(
         line("Valetkey: a key for your AI agent that can spend only what you allow", STRONG)
         + line("Real transactions and test money, on a local chain that is thrown away after.", FAINT)
     )
+    if app:
+        _serve_app(network, port)
+        return
     _step(1, "You create a wallet and fund it", f"init --network {network}", f'devnet fund "{_FUNDS}"')
     progress.begin("Starting the local chain, whose node is fetched on first use")
-    with _throwaway_wallets(network) as (owner, agent):
+    with _throwaway_wallets(network) as (owner, agent, _):
         story = _tell(owner, agent)
     answer(
         {"network": network, **story},
@@ -51,12 +58,33 @@ def demo(
     )
 
 
-def _tell(owner: "Wallet", agent: "Wallet") -> dict[str, Any]:
+def _create(owner: "Wallet") -> tuple[str, str]:
+    """Gives the account's address, and alice's."""
     progress.begin("Creating the wallet")
     account = owner.init(show_phrase=lambda _: None).address
     funds = owner.fund(_FUNDS)
-    alice = owner.add_contact("alice", "0x00" + ("a11ce" * 13)[: len(account) - 4])
     narrate(done(f"The account holds {funds}") + fields([("Address", account)]))
+    return account, owner.add_contact("alice", "0x00" + ("a11ce" * 13)[: len(account) - 4])
+
+
+def _serve_app(network: str, port: int) -> None:
+    import asyncio
+
+    from valetkey.cli.demo_app import serve_demo
+
+    progress.begin("Starting the local chain, whose node is fetched on first use")
+    with _throwaway_wallets(network) as (owner, agent, folder):
+        _create(owner)
+        granted = owner.grant("bot", caps=[_CAP], expires=_LIFE)
+        agent.execute(_SMALL)
+        narrate(done("The key bot is granted, and has paid alice once") + bullets(granted.limits))
+        progress.end()
+        asyncio.run(serve_demo(owner, folder, port))
+    answer({"stopped": True}, done("The demo has stopped, and its wallet is gone"))
+
+
+def _tell(owner: "Wallet", agent: "Wallet") -> dict[str, Any]:
+    account, alice = _create(owner)
 
     _step(2, "You give your agent a key with limits", f'key grant bot --cap "{_CAP}" --to alice --expires {_LIFE}')
     granted = owner.grant("bot", caps=[_CAP], to=["alice"], expires=_LIFE)
@@ -115,8 +143,8 @@ def _step(number: int, title: str, *commands: str) -> None:
 
 
 @contextmanager
-def _throwaway_wallets(network: str) -> Iterator[tuple["Wallet", "Wallet"]]:
-    """The owner's and the agent's. None of the user's settings reach them, and nothing goes to the OS keyring."""
+def _throwaway_wallets(network: str) -> Iterator[tuple["Wallet", "Wallet", str]]:
+    """The owner's, the agent's and their home. No setting of the user's reaches them, and nothing goes to a keyring."""
     from valetkey import Wallet
     from valetkey.engine.home import Home
 
@@ -133,7 +161,7 @@ def _throwaway_wallets(network: str) -> Iterator[tuple["Wallet", "Wallet"]]:
         owner = stack.enter_context(Wallet.open(None, network, folder, owner=True, passphrase=token_urlsafe()))
         agent = stack.enter_context(Wallet.open("bot", network, folder))
         stack.callback(_on_signals, signal.SIG_IGN)
-        yield owner, agent
+        yield owner, agent, folder
 
 
 def _unwind(*_: object) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from valetkey.cli.layout import done, line
+from valetkey.cli.links import link_view
 from valetkey.cli.options import Verbose
 from valetkey.cli.output import answer, say
 from valetkey.cli.runner import open_wallet
@@ -41,9 +42,12 @@ def serve(
 
     config = Config.read(host, port, public_url, hosts or (), origins or (), rate)
 
+    def report(text: str) -> None:
+        say(line(f"{format_moment(now())}  {text}"))
+
     async def work() -> None:
         async with open_wallet(verbose=verbose, waiting=None) as wallet:
-            await run_server(wallet, config, lambda text: say(line(f"{format_moment(now())}  {text}")))
+            await run_server(wallet, config, report, lambda purpose, link: say(link_view(purpose, link)))
             answer({"stopped": True}, done("The server has stopped"))
 
     run(work())

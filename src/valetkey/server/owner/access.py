@@ -12,6 +12,7 @@ from valetkey.keys.passkeys import server_order
 from valetkey.server.envelope import Ok, ok
 from valetkey.server.owner.desk import Desk, Session, app_router, desk_of, signed_out
 from valetkey.server.owner.orders import OrderBytes, Signature
+from valetkey.server.routing import Body
 from valetkey.wallet.by_passkey import standing_passkeys
 from valetkey.wallet.pairing import code_of
 
@@ -27,11 +28,11 @@ class AppState(Record):
     """The name of the one that signed in."""
 
 
-class PairingToken(Record):
+class PairingToken(Body):
     token: str = Field(max_length=100)
 
 
-class PasskeyName(Record):
+class PasskeyName(Body):
     name: str = "phone"
 
 
@@ -60,7 +61,7 @@ def state_of(desk: Desk, session: Session) -> AppState:
     stage: Stage
     if passkey:
         stage = "signed_in"
-    elif session.is_founder and (founding.is_unlocked or not founding.has_wallet):
+    elif desk.is_onboarding(session):
         stage = "onboarding"
     elif not founding.has_wallet:
         stage = "no_wallet"
@@ -172,6 +173,6 @@ def _registering(request: Request) -> tuple[Desk, Session]:
     desk = desk_of(request)
     session = desk.session(request)
     invitation = desk.pairing.current(session.invitation) if session.invitation else None
-    if not (session.is_founder and desk.founding.is_unlocked) and (invitation is None or invitation.candidate):
+    if not desk.founding.is_unlocked_by(session) and (invitation is None or invitation.candidate):
         raise signed_out("Open a new pairing link: `valetkey passkey add` prints one.")
     return desk, session

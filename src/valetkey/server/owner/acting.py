@@ -16,11 +16,12 @@ from valetkey.server.owner.desk import app_router, desk_of, signed_in
 from valetkey.server.owner.errands import ActionState, Errand
 from valetkey.server.owner.orders import Signature
 from valetkey.server.owner.views import on_network
+from valetkey.server.routing import Body
 
 router = app_router("acting", signed_in)
 
 
-class ActionRequest(Record):
+class ActionRequest(Body):
     action: OwnerAction
 
 
@@ -75,5 +76,5 @@ async def change_schedule(request: Request, schedule_id: str, change: Literal["p
 
 def _errand(request: Request, action_id: str) -> Errand:
     if (errand := desk_of(request).errands.get(action_id)) is None:
-        raise ValetkeyError(Code.STALE_PLAN, "That action has ended, or is too old.", "Activity shows what was sent.")
+        raise ValetkeyError(Code.STALE_PLAN, "That action is too old.", "Activity shows what was sent.")
     return errand

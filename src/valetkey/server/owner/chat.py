@@ -12,10 +12,10 @@ from valetkey.agent.events import Event, Outcome, Problem
 from valetkey.agent.history import Entry
 from valetkey.core.consent import Narrowing
 from valetkey.core.errors import Code, ValetkeyError
-from valetkey.core.record import Record
 from valetkey.core.text import parse_name
 from valetkey.server.envelope import Ok, ok
 from valetkey.server.owner.desk import app_router, desk_of, signed_in
+from valetkey.server.routing import Body
 from valetkey.wallet.guest import GuestWallet
 
 router = app_router("chat", signed_in)
@@ -27,11 +27,11 @@ class Conversation:
     chat: Chat
 
 
-class ChatMessage(Record):
+class ChatMessage(Body):
     text: str
 
 
-class CardAnswer(Record):
+class CardAnswer(Body):
     narrow: Narrowing | None = None
 
 

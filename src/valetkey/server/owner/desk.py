@@ -89,6 +89,9 @@ class Desk:
     def is_signed_in(self, request: Request) -> bool:
         return self.session(request).passkey in self.home.settings().passkeys
 
+    def is_onboarding(self, session: Session) -> bool:
+        return session.is_founder and (self.founding.is_unlocked_by(session) or not self.founding.has_wallet)
+
     def begin_session(self, request: Request, response: Response, session: Session) -> Response:
         """Under a new cookie, whenever a visitor's rights change."""
         self._sessions.pop(digest_of(request.cookies.get(self._cookie, "")))
@@ -122,7 +125,7 @@ class Desk:
 async def open_desk(app: FastAPI, service: Service) -> AsyncIterator[None]:
     desk = app.state.desk = Desk(service)
     desk.pairing.note_origin(desk.party.origin)
-    desk.spawn(desk.founding.keep_inviting(desk.party.origin, service.report))
+    desk.spawn(desk.founding.keep_inviting(desk.party.origin, service.show_link))
     try:
         yield
     finally:

@@ -58,7 +58,6 @@ class Errand:
             self._changed.clear()
             await self._changed.wait()
         if self._task.done():
-            self._desk.errands.pop(self._id, None)
             return ActionState(action_id=self._id, status="done", **self._task.result() or {})
         question = self._asked[0][0]
         return ActionState(

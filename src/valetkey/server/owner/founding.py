@@ -12,7 +12,7 @@ from valetkey.keys.phrase import new_phrase
 from valetkey.keys.vault import check_new_passphrase
 from valetkey.server.rates import RateLimit
 from valetkey.wallet import AsyncWallet
-from valetkey.wallet.pairing import Pairing, qr_text
+from valetkey.wallet.pairing import Pairing
 from valetkey.wallet.reports import AccountInfo
 
 IDLE_SECONDS = 900
@@ -26,6 +26,8 @@ class Founding:
         self._home, self._pairing = home, Pairing(home.vault)
         self._offered: tuple[str, str, str] | None = None
         self._owner: AsyncWallet | None = None
+        self._visitor: object = None
+        """The one session that may use the phrase or the key."""
         self._used_at = 0.0
         self._turn = asyncio.Lock()
         self._guesses = RateLimit(_GUESSES_A_MINUTE / 60, _GUESSES_A_MINUTE, "Five passphrases a minute may be tried.")
@@ -33,29 +35,28 @@ class Founding:
 
     @property
     def has_wallet(self) -> bool:
-        return self._home.vault.has_owner or any(entry.account for entry in self._home.settings().networks.values())
+        return self._home.vault.is_owned or any(entry.account for entry in self._home.settings().networks.values())
 
     @property
     def is_unfinished(self) -> bool:
         vault = self._home.vault
         return vault.has_owner and not self._home.settings().had_passkey and vault.unseal(_BEGUN) is not None
 
-    @property
-    def is_unlocked(self) -> bool:
-        return self._owner is not None and self.is_unfinished
+    def is_unlocked_by(self, visitor: object) -> bool:
+        return self._owner is not None and visitor is self._visitor and self.is_unfinished
 
-    def offer_phrase(self, network: str, passphrase: str) -> str:
+    def offer_phrase(self, visitor: object, network: str, passphrase: str) -> str:
         """Nothing is stored until the user says that it is saved, so a lost answer loses no wallet."""
         self._refuse_second_wallet()
         check_new_passphrase(passphrase)
         self._offered = self._home.network(network, self._home.settings()).name, passphrase, new_phrase()
-        self._used_at = time.monotonic()
+        self._visitor, self._used_at = visitor, time.monotonic()
         return self._offered[2]
 
-    async def create(self) -> None:
+    async def create(self, visitor: object) -> None:
         async with self._turn:
             self._refuse_second_wallet()
-            if self._offered is None:
+            if self._offered is None or visitor is not self._visitor:
                 raise ValetkeyError(
                     Code.STALE_PLAN, "That recovery phrase was never used, and is void.", "Start again."
                 )
@@ -66,19 +67,21 @@ class Founding:
                 self.account = await owner.init(phrase=phrase, wait=0)
             finally:
                 if self._home.vault.has_owner:
-                    await self._hold(owner)
+                    await self._hold(visitor, owner)
                 else:
                     self._home.vault.discard(_BEGUN)
                     await owner.close()
 
-    async def resume(self, passphrase: str) -> None:
+    async def resume(self, visitor: object, passphrase: str) -> None:
         if not self.is_unfinished:
             raise ValetkeyError(Code.NOT_FOUND, "No onboarding waits to be resumed.")
         self._guesses.take("anyone")
         async with self._turn:
             await asyncio.to_thread(self._home.vault.unlock_owner, passphrase)
             network = (self._home.vault.unseal(_BEGUN) or b"").decode()
-            await self._hold(AsyncWallet.open(None, network, self._home.folder, owner=True, passphrase=passphrase))
+            await self._hold(
+                visitor, AsyncWallet.open(None, network, self._home.folder, owner=True, passphrase=passphrase)
+            )
 
     async def look_for_funds(self) -> None:
         async with self._turn:
@@ -98,7 +101,7 @@ class Founding:
         if owner:
             await owner.close()
 
-    async def keep_inviting(self, origin: str, report: Callable[[str], None]) -> None:
+    async def keep_inviting(self, origin: str, show_link: Callable[[str, str], None]) -> None:
         """Prints a link while there is no wallet, and lets go of an owner key that nobody is using."""
         digest = None
         while not self.has_wallet or self.is_unfinished:
@@ -107,9 +110,7 @@ class Founding:
                 if not self.has_wallet and (not digest or not invitation or invitation.is_opened):
                     link, invitation = self._pairing.invite(origin)
                     digest = invitation.digest
-                    report(
-                        f"To create a wallet, open this link. It works once, for 15 minutes: {link}\n{qr_text(link)}"
-                    )
+                    show_link("To create a wallet, open this link.", link)
             if time.monotonic() - self._used_at > IDLE_SECONDS and not self._turn.locked():
                 await self.forget()
             await asyncio.sleep(1)
@@ -118,10 +119,10 @@ class Founding:
         async with self._turn:
             await self.forget()
 
-    async def _hold(self, owner: AsyncWallet) -> None:
+    async def _hold(self, visitor: object, owner: AsyncWallet) -> None:
         account = self.account
         await self.forget()
-        self._owner, self._used_at, self.account = owner, time.monotonic(), account
+        self._visitor, self._owner, self._used_at, self.account = visitor, owner, time.monotonic(), account
 
     def _unlocked(self) -> AsyncWallet:
         if self._owner is None or not self.is_unfinished:

@@ -11,6 +11,7 @@ from valetkey.server.envelope import Ok, ok
 from valetkey.server.owner.access import AppState, enter
 from valetkey.server.owner.desk import Desk, Session, app_router, desk_of, signed_out
 from valetkey.server.owner.views import AppNetwork, networks_of, on_network
+from valetkey.server.routing import Body
 from valetkey.wallet.reports import AccountInfo, Balance
 
 router = app_router("onboarding")
@@ -25,7 +26,7 @@ class Onboarding(Record):
     balances: tuple[Balance, ...]
 
 
-class Passphrase(Record):
+class Passphrase(Body):
     passphrase: str = Field(max_length=_LONGEST_PASSPHRASE, repr=False)
 
 
@@ -37,7 +38,7 @@ class Phrase(Record):
     words: tuple[str, ...] = Field(repr=False)
 
 
-class Funds(Record):
+class Funds(Body):
     network: str | None = None
     amount: str = Field(description='Like "1000 USDC".')
 
@@ -55,13 +56,16 @@ async def onboarding(request: Request) -> Response:
 @router.post("/onboarding/phrase", response_model=Ok[Phrase])
 async def recovery_phrase(request: Request, body: NewWallet) -> Response:
     """The only answer that ever holds a secret."""
-    return ok(Phrase(words=tuple(_founding(request).founding.offer_phrase(body.network, body.passphrase).split())))
+    desk = _founding(request)
+    phrase = desk.founding.offer_phrase(desk.session(request), body.network, body.passphrase)
+    return ok(Phrase(words=tuple(phrase.split())))
 
 
 @router.post("/onboarding/wallet", response_model=Ok[Onboarding])
 async def create_wallet(request: Request) -> Response:
     """Once the user has saved the phrase."""
-    await _founding(request).founding.create()
+    desk = _founding(request)
+    await desk.founding.create(desk.session(request))
     return await onboarding(request)
 
 
@@ -74,8 +78,9 @@ async def look_for_funds(request: Request) -> Response:
 
 @router.post("/onboarding/resume", response_model=Ok[AppState])
 async def resume_onboarding(request: Request, body: Passphrase) -> Response:
-    await desk_of(request).founding.resume(body.passphrase)
-    return enter(request, Session(is_founder=True))
+    session = Session(is_founder=True)
+    await desk_of(request).founding.resume(session, body.passphrase)
+    return enter(request, session)
 
 
 @router.post("/fund", response_model=Ok[Amount])
@@ -87,6 +92,6 @@ async def fund(request: Request, body: Funds) -> Response:
 
 def _founding(request: Request) -> Desk:
     desk = desk_of(request)
-    if not (desk.session(request).is_founder and (desk.founding.is_unlocked or not desk.founding.has_wallet)):
+    if not desk.is_onboarding(desk.session(request)):
         raise signed_out("Open the link that the server printed, or give the passphrase to go on.")
     return desk

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from valetkey.chains.protocol import Order
 from valetkey.core.record import Record
+from valetkey.server.routing import Body
 
 
 class OrderBytes(Record):
@@ -20,5 +21,5 @@ class OrderBytes(Record):
         return cls(format=order.format, header="0x" + order.header.hex(), body="0x" + order.body.hex())
 
 
-class Signature(Record):
+class Signature(Body):
     credential: dict[str, Any] = Field(description="What `PublicKeyCredential.toJSON()` gives.")
