@@ -97,6 +97,6 @@ class Sqlite(Database):
     def _errors(self) -> Iterator[None]:
         try:
             yield
-        except (DBAPIError, sqlite3.Error) as error:
+        except (DBAPIError, sqlite3.Error, OverflowError) as error:
             cause = getattr(error, "orig", error)
             raise ValetkeyError(Code.STORAGE_ERROR, f"The journal {self.place} cannot be used: {cause}.") from error
