@@ -150,6 +150,7 @@ def _as_run(
         network=network.name,
         key=names.get(first.public_key, first.public_key) if first.public_key else None,
         ability=OUTSIDE,
+        params={"public_key": first.public_key},
         payment_id=first.payment_id,
         tx_hash=first.tx_hash,
         explorer_url=network.transaction_url(first.tx_hash),

@@ -16,6 +16,7 @@ from valetkey.server import owner, reference
 from valetkey.server.api import abilities, account, chat, events, export, monitoring, paying, runs, schedules
 from valetkey.server.envelope import Refusal, failed
 from valetkey.server.gate import Gate
+from valetkey.server.mcp import serve_mcp
 from valetkey.server.routing import faults_of, no_route
 from valetkey.server.service import Service
 from valetkey.wallet.schedules import connect_all, run_worker
@@ -49,7 +50,7 @@ ROUTERS = [
     monitoring.open_router,
     reference.router,
 ]
-MOUNTS: list[Callable[[FastAPI, Service], AbstractAsyncContextManager[None]]] = [owner.open_desk]
+MOUNTS: list[Callable[[FastAPI, Service], AbstractAsyncContextManager[None]]] = [serve_mcp, owner.open_desk]
 """Each adds routes of its own, and is open for as long as the server runs."""
 TASKS: list[Callable[[Service], Coroutine[Any, Any, None]]] = [_work, _follow_nodes]
 """Each runs until it is cancelled. One that fails is started again."""

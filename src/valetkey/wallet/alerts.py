@@ -1,4 +1,6 @@
-"""Choosing where alerts go."""
+"""Choosing where alerts go, and the work that sends them."""
+
+import asyncio
 
 from valetkey.engine.alerts import targets
 from valetkey.engine.alerts.records import AlertTarget, NewAlertTarget
@@ -24,3 +26,10 @@ class Alerts(Base):
         """Sends a test message now, to one or to all. Each one's `problem` is None if it arrived."""
         await self._may_change_home()
         return await targets.try_out(self.home, number)
+
+
+async def run_alerts(wallet: Base, stop: asyncio.Event | None = None, grace: float = 0) -> None:
+    """Finds and delivers all the home's alerts until it is cancelled, or until `grace` seconds at most after `stop`."""
+    from valetkey.engine.alerts.herald import Herald
+
+    await Herald(wallet.home, wallet._engine).run(stop or asyncio.Event(), grace)

@@ -11,6 +11,7 @@ from valetkey.core.times import moment
 from valetkey.engine.orchestrator import Orchestrator
 from valetkey.engine.schedules import records
 from valetkey.engine.schedules.records import Schedule
+from valetkey.wallet.alerts import run_alerts
 from valetkey.wallet.base import Base
 
 _NETWORKS_POLL_SECONDS = 5
@@ -68,7 +69,7 @@ def _live(schedule: Schedule) -> Schedule:
 
 
 async def run_worker(wallet: Base, report: Callable[[str], None] = lambda _: None) -> None:
-    """Until it is cancelled: sends the ticks of all the home's schedules, and keeps its open runs moving.
+    """Until it is cancelled: sends all the home's scheduled ticks and alerts, and keeps its open runs moving.
 
     It takes only the home's folder from `wallet`, so it never has the owner key. `report` gets a line for each event.
     """
@@ -86,11 +87,16 @@ async def run_worker(wallet: Base, report: Callable[[str], None] = lambda _: Non
 
         async with Dispatcher(own.home, fire) as dispatcher, asyncio.TaskGroup() as tasks:
             tasks.create_task(dispatcher.run())
+            tasks.create_task(run_alerts(own))
             report(f"The worker is running for {own.home.folder}")
-            while True:
-                with suppress(ValetkeyError):
-                    await connect_all(own)
-                await asyncio.sleep(_NETWORKS_POLL_SECONDS)
+            await follow_nodes(own)
+
+
+async def follow_nodes(wallet: Base) -> None:
+    while True:
+        with suppress(ValetkeyError):
+            await connect_all(wallet)
+        await asyncio.sleep(_NETWORKS_POLL_SECONDS)
 
 
 async def connect_all(wallet: Base) -> None:

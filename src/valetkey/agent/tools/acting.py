@@ -22,6 +22,8 @@ from valetkey.wallet.paying import MAX_IDEMPOTENCY_KEY
 
 # A model chooses no node, writes no calldata and converts no units.
 _WITHHELD = frozenset({"rpc_url", "data", "calldata", "call_data", "token_decimals"})
+# This is one transaction of a file. Alone, it would skip the file's checks for duplicates and earlier payouts.
+_NOT_FOR_MODELS = frozenset({"payout"})
 _MAX_NAME = 64
 
 
@@ -48,9 +50,9 @@ class AbilityTool(Tool):
 
 @cache
 def tool_for(ability: Ability[Any]) -> AbilityTool | None:
-    """None for an ability that cannot do without something that is withheld from models."""
+    """None for an ability that is withheld from models, or cannot do without something that is."""
     fields = ability.params.model_fields
-    if any(field.is_required() for name, field in fields.items() if name in _WITHHELD):
+    if ability.name in _NOT_FOR_MODELS or any(fields[name].is_required() for name in _WITHHELD & fields.keys()):
         return None
     offered: dict[str, Any] = {
         name: (field.annotation, field) for name, field in fields.items() if name not in _WITHHELD
