@@ -16,7 +16,7 @@ from valetkey.devnet import Devnet, open_devnet
 from valetkey.wallet.blocking import Wallet
 
 PASSPHRASE = "correct horse battery"
-_VARIABLES = ("HOME", "RPC_URL", "MODEL", "MODEL_API_KEY", "DATABASE_URL", "PASSPHRASE_FILE")
+_VARIABLES = ("HOME", "RPC_URL", "MODEL", "MODEL_API_KEY", "DATABASE_URL", "PASSPHRASE_FILE", "SECRET_FILE")
 
 
 @dataclass
@@ -55,7 +55,7 @@ def start_sandbox(stack: ExitStack, home: Path, network: str = "local", block_ti
     stack.callback(devnet.stop)
     devnet.start()
     # A keystore states its own cost, so a cheap one spares each test a second of scrypt.
-    (home / "vault").mkdir(mode=0o700)
+    (home / "vault").mkdir(mode=0o700, exist_ok=True)
     keystore = Account.encrypt(token_bytes(32), PASSPHRASE, kdf="pbkdf2", iterations=1)
     (home / "vault" / "owner.json").write_text(json.dumps(keystore))
 

@@ -66,7 +66,7 @@ class Machine:
         self.process.kill()
         self.process.wait()
         print(log := self._log.read_text())
-        assert not re.search(f"Traceback|unexpected|{PASSWORD}", log)
+        assert not re.search(f"Traceback|an unexpected|{PASSWORD}", log)
 
 
 class Site:

@@ -138,9 +138,9 @@ def _require_unused(journal: Path) -> None:
 
 def _swap_in(staged: Path, folder: Path) -> str | None:
     aside = folder / f"replaced-{now():%Y%m%dT%H%M%S.%f}"
-    for old in (*folder.glob(f"{JOURNAL_FILE}*"), *folder.glob("vault")):
+    for old in (*folder.glob("journal.*"), *folder.glob("vault")):
         aside.mkdir(mode=0o700, exist_ok=True)
         old.rename(aside / old.name)
-    for new in (*staged.glob("vault"), *staged.glob(f"{JOURNAL_FILE}*")):
+    for new in (*staged.glob("vault"), *staged.glob("journal.*")):
         new.rename(folder / new.name)
     return str(aside) if aside.exists() else None

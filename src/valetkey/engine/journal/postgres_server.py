@@ -29,11 +29,12 @@ _DEFAULTS = {
     "tcp_user_timeout": "6000",
     "target_session_attrs": "read-write",
 }
+# The server's end, which has to notice a machine that is cut off. DBOS's connections get these too.
+_OPTIONS = "-c tcp_keepalives_idle=3 -c tcp_keepalives_interval=1 -c tcp_keepalives_count=3 -c tcp_user_timeout=6000"
 _SESSION = f"""
     SET search_path = {SCHEMA};
     SET idle_in_transaction_session_timeout = '{IDLE_SECONDS}s';
     SET lock_timeout = '1s';
-    SET tcp_keepalives_idle = 3; SET tcp_keepalives_interval = 1; SET tcp_keepalives_count = 3;
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
 """
 # PostgreSQL's text cannot hold NUL. It is stored behind U+FFFF, which is no character, and so is U+FFFF itself.
@@ -81,6 +82,7 @@ class Server:
     def __init__(self, url: str) -> None:
         self._parameters: dict[str, Any] = {**_DEFAULTS, **_parse(url), "client_encoding": "UTF8"}
         given = self._parameters
+        given["options"] = f"{_OPTIONS} {given.get('options', '')}".strip()
         self.place = f"{given['dbname']} on {':'.join(given[n] for n in ('host', 'port') if n in given) or 'localhost'}"
         query = {name: value for name, value in given.items() if name not in ("user", "password", "dbname")}
         whole = URL.create("postgresql+psycopg", given.get("user"), given.get("password"), None, None, given["dbname"])
