@@ -55,7 +55,7 @@ def overhead(sandbox: Sandbox, server: Server, client: Client) -> None:
 
         return send
 
-    rounds, count = 15, 20
+    rounds, count = 60, 5
     medians = race({name: metered(name) for name in senders}, rounds, count)
     added = medians["HTTP"] - medians["Python"]
     figures = f"{medians['HTTP']:.1f} ms, and {medians['Python']:.1f} ms in Python: {added:+.1f} ms"
@@ -111,6 +111,7 @@ def pages(sandbox: Sandbox, clients: dict[str, Client]) -> None:
     for work, name, path, size in (
         ("A busy key's first page", "busy", "/api/runs", 20),
         ("A busy key's page near the end", "busy", f"/api/runs?before={deep}", 20),
+        ("A busy key's page of an unused network", "busy", "/api/runs?network=base", 0),
         ("A rare key's page", "rare", "/api/runs", 20),
         ("A busy key's approvals", "busy", "/api/approvals", 0),
     ):

@@ -1,5 +1,7 @@
 import json
+from contextlib import suppress
 
+import httpx2
 import pytest
 
 from tests.cli.binary import in_process
@@ -53,6 +55,12 @@ def test_a_body_with_no_length_is_limited_too(client):
     assert error(client.post("/api/plan", content=iter([b" " * 65536] * 20)), 413)["message"] == "payload_too_large"
 
 
+def test_headers_are_limited(client):
+    with suppress(httpx2.TransportError):  # It may hang up before all of them are sent.
+        assert client.get("/api/health", headers={"X-Padding": "a" * 1_000_000}).status_code in (400, 431)
+    data(client.get("/api/health", headers={"X-Padding": "a" * 30_000}))
+
+
 def test_a_sentence_that_is_not_understood_is_422(client):
     assert error(client.post("/api/plan", json={"text": "make me rich"}), 422)["unrecognised"]
     assert error(client.post("/api/plan", json={"text": "send USDC to alice"}), 422)["code"] == "AMBIGUOUS_INTENT"
@@ -66,10 +74,11 @@ def test_an_unknown_path_or_method_is_404_and_options_is_204(site, client):
 
 
 def test_every_route_but_health_needs_a_token(site):
+    """The phone app's routes have a sign-in of their own."""
     with site.server.client() as nobody:
         paths = nobody.get("/openapi.json").json()["paths"]
         assert data(nobody.get("/api/health")) == data(nobody.get("/health")) == {"status": "ok"}
-        for path in paths.keys() - {"/api/health"}:
+        for path in [path for path in paths if path != "/api/health" and not path.startswith("/app/")]:
             for method, operation in paths[path].items():
                 refused = nobody.request(method, path, content="not even JSON")
                 assert error(refused, 401)["code"] == "UNAUTHORIZED"

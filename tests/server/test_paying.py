@@ -159,6 +159,23 @@ def test_a_client_that_left_does_not_pay_again_with_its_retry(site, agent, stall
     assert (retried["run_id"], retried["repeat"], site.sandbox.balance(to)) == (run["run_id"], True, "2")
 
 
+def test_a_server_that_stops_says_so_and_another_finishes_the_run(site, agent, stalled):
+    text = f"send 2 USDC to {(to := site.payee())}"
+    with ThreadPoolExecutor() as pool, serving(site.sandbox.home) as stopping:
+        paying = pool.submit(execute, stopping.client(agent.token), text=text)
+        (run,) = until(lambda: data(agent.get("/api/runs"))["runs"])
+    assert error(paying.result(), 503)["code"] == "INTERRUPTED"
+    stalled()
+    assert (data(execute(agent, text=text))["run_id"], site.sandbox.balance(to)) == (run["run_id"], "2")
+
+
+def test_an_idempotency_key_is_the_same_text_as_in_python(site, agent):
+    text = f"send 2 USDC to {site.payee()}"
+    run = site.sandbox.open(agent.key).execute(text, idempotency_key="订单-17")
+    assert data(execute(agent, "订单-17".encode(), text=text))["run_id"] == run.run_id
+    assert "utf-8" in error(execute(agent, b"\xff", text=text), 422)["hint"]
+
+
 def test_another_keys_idempotency_key_or_reference_reveals_nothing(site, agent):
     other, to = site.agent(), site.payee()
     run = data(execute(agent, "shared-1", text=f"send 7 USDC to {to}", reference="INV-7", memo="for the roof"))

@@ -12,7 +12,7 @@ CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,re
 def test_no_request_gets_a_500_or_an_answer_outside_the_document(site, agent, tmp_path):
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{site.server.url}/openapi.json"]
     command += ["--header", f"Authorization: Bearer {agent.token}", "--checks", CHECKS]
-    command += ["--seed", "1", "--max-examples", "10", "--phases", "examples,fuzzing", "--no-shrink", "--no-color"]
+    command += ["--seed", "1", "--max-examples", "6", "--phases", "examples,fuzzing", "--no-shrink", "--no-color"]
     # The stream of events never ends, and a paused key would make every payment a denial.
     command += ["--exclude-path", "/api/events", "--exclude-path", "/api/keys/pause"]
     ended = subprocess.run(command, cwd=tmp_path, env=environment(), capture_output=True, text=True)

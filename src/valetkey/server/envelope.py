@@ -45,9 +45,14 @@ class Failed(BaseModel):
     error: Error
 
 
+# Not as `model`, which FastAPI would list under the media type of a route that streams.
+_FAILED = {"application/json": {"schema": {"$ref": "#/components/schemas/Failed"}}}
 FAILURES: dict[int | str, dict[str, Any]] = {
-    "4XX": {"model": Failed, "description": "Refused. `error.code` says why."},
-    "5XX": {"model": Failed, "description": "A node, a model or the journal did not answer, or a run is still open."},
+    "4XX": {"content": _FAILED, "description": "Refused. `error.code` says why."},
+    "5XX": {
+        "content": _FAILED,
+        "description": "A node, a model or the journal did not answer, or a run is still open.",
+    },
 }
 
 

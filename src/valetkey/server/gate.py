@@ -56,6 +56,12 @@ class Gate:
             await app(scope, _limited(receive), answer)
         except ClientDisconnect:
             pass
+        except asyncio.CancelledError:
+            if not self._service.stopping.is_set():
+                raise
+            if not has_begun:
+                hint = "What was sent can still land. Ask again with the same idempotency key."
+                await failed(ValetkeyError(Code.INTERRUPTED, "The server is stopping.", hint))(scope, receive, answer)
         except Exception as error:  # noqa: BLE001 - its words could hold a secret, so only its place is logged
             known = error if isinstance(error, ValetkeyError) else _unexpected(error)
             if not has_begun:

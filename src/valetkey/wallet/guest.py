@@ -16,6 +16,9 @@ from valetkey.engine.orchestrator import Orchestrator
 from valetkey.wallet import AsyncWallet
 from valetkey.wallet.paying import MAX_PLANS, PLAN_LASTS_SECONDS
 
+_PLANS_IN_MEMORY = 100
+"""Older ones are made again from the journal."""
+
 
 class GuestWallet(AsyncWallet):
     """Acts as `key` through the journal and the engines of `host`. It sees no run but its key's, and picks no node."""
@@ -46,6 +49,8 @@ class GuestWallet(AsyncWallet):
             pinned = intent.constraints.replace(deadline=draft.sketch.deadline)
             planned = planned.replace(intent_spec=intent.replace(constraints=pinned))
         await self.home.database.write(lambda c: plans.add(c, self.key, planned, PLAN_LASTS_SECONDS, MAX_PLANS))
+        while len(self._plans) > _PLANS_IN_MEMORY:
+            del self._plans[next(iter(self._plans))]
 
     async def execute_plan(self, plan_id: str, idempotency_key: str | None = None, wait: float | None = None) -> Run:
         """Exactly what was previewed, and once, however often and wherever it is asked for."""

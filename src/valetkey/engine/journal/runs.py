@@ -120,7 +120,8 @@ def page(connection: Connection, wanted: Page) -> list[Run]:
     if wanted.network:
         query = query.where(runs.c.network == wanted.network)
     if wanted.key:
-        query = query.where(runs.c.key == wanted.key)
+        # As an expression it has no index, so that the few runs that wait are not sought among all of the key's.
+        query = query.where((runs.c.key + "" if wanted.waiting else runs.c.key) == wanted.key)
     if wanted.waiting:
         query = query.where(runs.c.state == State.FAILED.value, runs.c.waiting)
     return [_run(row) for row in connection.execute(query)]

@@ -45,7 +45,7 @@ runs = Table(
     Column("changed_at", Double, nullable=False),
     Column("document", Text, nullable=False),
     Index("runs_by_time", "created_at"),
-    Index("runs_by_key", "key", "created_at"),
+    Index("runs_by_key", "key", "created_at", "network"),
     Index("runs_by_change", "changed_at"),
     Index("runs_by_state", "state", "waiting", "fingerprint"),
     Index("runs_by_fingerprint", "fingerprint", "answered"),

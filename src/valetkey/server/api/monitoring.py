@@ -10,7 +10,7 @@ from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.record import Record
 from valetkey.engine.journal.changes import count_unended
-from valetkey.server.envelope import FAILURES, Ok, ok
+from valetkey.server.envelope import FAILURES, Failed, Ok, ok
 from valetkey.server.routing import bearer_router
 from valetkey.server.service import caller_of, service_of
 
@@ -22,7 +22,7 @@ class Health(Record):
     status: Literal["ok"]
 
 
-@open_router.get("/api/health", response_model=Ok[Health])
+@open_router.get("/api/health", response_model=Ok[Health], responses={503: {"model": Failed}})
 @open_router.get("/health", include_in_schema=False)
 async def health(request: Request) -> Response:
     """Whether the server can read its journal. It asks no node, and says nothing about the wallet."""

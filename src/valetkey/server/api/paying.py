@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import Header, Request, Response
-from pydantic import ConfigDict, Field, ValidatorFunctionWrapHandler, field_validator
+from pydantic import AfterValidator, ConfigDict, Field, ValidatorFunctionWrapHandler, field_validator
 
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.intents import IntentSpec
@@ -25,7 +25,11 @@ router = bearer_router("Paying")
 ACCEPTED: dict[int | str, dict[str, Any]] = {
     202: {"model": Ok[Run], "description": "Sent and still open. Follow it at the `Location`."}
 }
-IdempotencyKey = Annotated[str | None, Header(description="Asking again with it never pays twice.")]
+# Headers arrive as Latin-1, and a key must be the same text here as in the CLI.
+_UTF8 = AfterValidator(lambda text: text and text.encode("latin-1").decode())
+IdempotencyKey = Annotated[
+    str | None, Header(min_length=1, description="Asking again with it never pays twice."), _UTF8
+]
 Prefer = Annotated[
     str | None, Header(description="`respond-async` or `wait=SECONDS`: answer 202 if the run is open by then.")
 ]

@@ -88,7 +88,7 @@ def upgrade() -> None:
     op.create_index("runs_by_fingerprint", "runs", ["fingerprint", "answered"], unique=False)
     op.create_index("runs_by_state", "runs", ["state", "waiting", "fingerprint"], unique=False)
     op.create_index("runs_by_time", "runs", ["created_at"], unique=False)
-    op.create_index("runs_by_key", "runs", ["key", "created_at"], unique=False)
+    op.create_index("runs_by_key", "runs", ["key", "created_at", "network"], unique=False)
     op.create_index("runs_by_change", "runs", ["changed_at"], unique=False)
     op.create_table(
         "access_tokens",
