@@ -38,8 +38,8 @@ def solc_launcher(scratch: Path) -> Path:
     return launcher
 
 
-def forge(*arguments: str, profile: str = "default") -> None:
-    environment = os.environ | {
+def environment(profile: str = "default") -> dict[str, str]:
+    return os.environ | {
         "NODE": str(node()),
         "SOLC_JS": str(ROOT / "solc.js"),
         "SOLJSON": str(fetch(SOLC) / "soljson.js"),
@@ -47,7 +47,10 @@ def forge(*arguments: str, profile: str = "default") -> None:
         "FOUNDRY_REMAPPINGS": f"@openzeppelin/contracts/={fetch(OPENZEPPELIN)}/",
         "FOUNDRY_PROFILE": profile,
     }
-    if subprocess.run([foundry("forge"), *arguments], cwd=ROOT, env=environment).returncode != 0:
+
+
+def forge(*arguments: str, profile: str = "default", root: Path = ROOT) -> None:
+    if subprocess.run([foundry("forge"), *arguments], cwd=root, env=environment(profile)).returncode != 0:
         sys.exit(f"Failed: forge {shlex.join(arguments)}")
 
 

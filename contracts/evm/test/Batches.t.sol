@@ -3,7 +3,13 @@ pragma solidity ^0.8.29;
 
 import {Call, IValetAccount as I, Pin, Rate, Rule} from "../src/IValetAccount.sol";
 import {ALICE, BOB, Fixture, ID, NATIVE, START, vm} from "./Fixture.sol";
-import {Puppet, Refuser, Target, Token} from "./Mocks.sol";
+import {ClearingFeeToken, Puppet, Refuser, Target, Token} from "./Mocks.sol";
+
+contract Refunder {
+    function refund() external payable {
+        payable(msg.sender).transfer(msg.value);
+    }
+}
 
 /// Call rules, and the ways around a cap that a batch opens.
 contract BatchesTest is Fixture {
@@ -33,6 +39,20 @@ contract BatchesTest is Fixture {
         usdc.setManner(Token.Manner.Tether);
         run(approve(usdc, address(target), 30e6), pull(usdc, 20e6));
         vm.assertEq(usdc.allowance(owner, address(target)), 0);
+    }
+
+    function test_chargesWhatClearingAnAllowanceTakes() public {
+        address token = address(new ClearingFeeToken(owner));
+        cap(token, 100);
+        grant();
+        run(approve(Token(token), address(target), 1));
+        vm.assertEq(account.meter(key, token).left, 93);
+    }
+
+    function test_oneTokensTrueIsNotTakenForTheNextOnesAnswer() public {
+        key = owner;
+        expect(I.NoCode.selector, BOB);
+        run(transfer(usdc, ALICE, 1), transfer(Token(BOB), ALICE, 1));
     }
 
     function test_refusesAnApprovalOverTheCap() public {
@@ -140,6 +160,13 @@ contract BatchesTest is Fixture {
         adjust();
         expect(I.NoCap.selector, NATIVE);
         run(call);
+    }
+
+    function test_chargesTheValueOfACallThoughItComesBack() public {
+        allow(address(new Refunder()), Refunder.refund.selector);
+        grant();
+        run(Call(limits.rules[1].target, 0.75 ether, abi.encodeCall(Refunder.refund, ())));
+        vm.assertEq(account.meter(key, NATIVE).left, 0.25 ether);
     }
 
     function test_chargesAPullOnTheOwnersEarlierAllowance() public {

@@ -146,6 +146,16 @@ contract GrantsTest is Fixture {
         vm.assertEq(key.balance, 0);
     }
 
+    function test_adjustingRemovesASendCountAndAGasBudget() public {
+        limits.sends = Rate(1, 1 days);
+        grant();
+        (limits.sends.window, limits.gas.window) = (0, 0);
+        adjust();
+        run(transfer(usdc, ALICE, 1), transfer(usdc, ALICE, 1));
+        asKey().refill(1 ether);
+        vm.assertEq(key.balance, 0);
+    }
+
     function test_onlyAValidKeyRefills() public {
         expect(I.UnknownKey.selector, key);
         asKey().refill(1);

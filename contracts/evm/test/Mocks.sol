@@ -133,6 +133,50 @@ contract Puppet {
     }
 }
 
+/// A token that gives whatever bytes a test chooses, as an answer or as a revert.
+contract Scripted {
+    enum Moment {
+        BalanceBefore,
+        Transfer,
+        BalanceAfter
+    }
+
+    mapping(Moment => bytes) private answers;
+    mapping(Moment => bool) private reverts;
+    bool private sent;
+
+    constructor() {
+        answers[Moment.BalanceBefore] = abi.encode(10);
+        answers[Moment.BalanceAfter] = abi.encode(9);
+    }
+
+    function script(Moment moment, bool reverts_, bytes calldata answer) external {
+        (reverts[moment], answers[moment]) = (reverts_, answer);
+    }
+
+    fallback(bytes calldata) external returns (bytes memory answer) {
+        Moment moment = sent ? Moment.BalanceAfter : Moment.BalanceBefore;
+        if (msg.sig == ERC20.transfer.selector) (moment, sent) = (Moment.Transfer, true);
+        answer = answers[moment];
+        if (!reverts[moment]) return answer;
+        assembly {
+            revert(add(answer, 32), mload(answer))
+        }
+    }
+}
+
+/// Takes a fee whenever an allowance is cleared.
+contract ClearingFeeToken is ERC20("Token", "TOKEN") {
+    constructor(address holder) {
+        _mint(holder, 1000);
+    }
+
+    function approve(address spender, uint256 amount) public override returns (bool) {
+        if (amount == 0) _burn(msg.sender, 7);
+        return super.approve(spender, amount);
+    }
+}
+
 contract Refuser {
     fallback() external payable {
         revert("no");

@@ -3,7 +3,7 @@ pragma solidity ^0.8.29;
 
 import {Call, IValetAccount as I, Rate} from "../src/IValetAccount.sol";
 import {ALICE, BOB, Fixture, ID, NATIVE, START, Vm, vm} from "./Fixture.sol";
-import {Refuser, Token} from "./Mocks.sol";
+import {Refuser, Scripted, Token} from "./Mocks.sol";
 
 /// Every way to make one transfer must meet the same limits, so each way runs all of these.
 abstract contract TransferTests is Fixture {
@@ -213,6 +213,38 @@ abstract contract TransferTests is Fixture {
         grant();
         expect(I.BalanceUnreadable.selector, token);
         send(key, token, ALICE, 1);
+    }
+
+    function test_refusesABalanceThatIsCutShortOrComesAsARevert() public {
+        refuseScript(Scripted.Moment.BalanceBefore, false, new bytes(31));
+        refuseScript(Scripted.Moment.BalanceBefore, true, abi.encode(10));
+        refuseScript(Scripted.Moment.BalanceAfter, false, new bytes(31));
+        refuseScript(Scripted.Moment.BalanceAfter, true, abi.encode(9));
+    }
+
+    function test_refusesATransferThatRevertsWithNothingOrWithTrue() public {
+        refuseScript(Scripted.Moment.Transfer, true, "");
+        refuseScript(Scripted.Moment.Transfer, true, abi.encode(true));
+    }
+
+    function refuseScript(Scripted.Moment moment, bool reverts, bytes memory answer) private {
+        Scripted token = new Scripted();
+        token.script(moment, reverts, answer);
+        asOwner().revokeAll();
+        cap(address(token), 100);
+        grant();
+        if (moment == Scripted.Moment.Transfer) expect(I.TransferFailed.selector, abi.encode(token, ALICE, answer));
+        else expect(I.BalanceUnreadable.selector, address(token));
+        send(key, address(token), ALICE, 1);
+        limits.caps.pop();
+    }
+
+    function test_theNativeCoinIsNoTokenEvenWithCodeAtItsAddress() public {
+        vm.etch(NATIVE, address(new Scripted()).code);
+        Scripted(NATIVE).script(Scripted.Moment.BalanceBefore, false, abi.encode(10));
+        grant();
+        send(key, NATIVE, ALICE, 1);
+        vm.assertEq(ALICE.balance, 1);
     }
 
     function test_passesOnWhyATransferFailed() public {

@@ -125,6 +125,27 @@ contract WindowsTest is Fixture {
         vm.assertEq(account.standing(key).gas.left, 0.006 ether);
     }
 
+    function test_aSpendCountsOnceHoweverOftenTheWindowChanges() public {
+        grant();
+        pay(30e6);
+        skip(2 hours);
+        for (uint256 i; i < 6; ++i) {
+            limits.caps[0].rate.window = i % 3 == 2 ? 1 days : 1 hours;
+            adjust();
+            vm.assertEq(left(), i % 3 == 2 ? 70e6 : 100e6);
+        }
+    }
+
+    function test_loweringACapByManyDigitsKeepsAllThatWasSpent() public {
+        limits.caps[0].rate.amount = 1e12;
+        grant();
+        pay(2 ** 27 * 1000);
+        limits.caps[0].rate.amount = 100e6;
+        adjust();
+        vm.assertLe(2 ** 27 * 1000, account.meter(key, address(usdc)).holds[0].amount);
+        vm.assertEq(left(), 0);
+    }
+
     function tryToPay(uint256 amount) private returns (bool paid) {
         vm.prank(key);
         (paid,) = owner.call(abi.encodeCall(I.pay, (address(usdc), ALICE, amount, ID)));
