@@ -160,3 +160,10 @@ def test_the_api_key_in_a_url_is_in_no_error_log_or_file(rig, monkeypatch, caplo
     shown += [rig.open().activity().model_dump_json(), repr(rig.open().networks())]
     shown += [path.read_text("latin-1") for path in rig.home.rglob("*") if path.is_file()]
     assert not [text for text in shown if API_KEY in text]
+
+
+def test_a_run_that_stays_open_names_what_keeps_its_receipt_away(rig):
+    indexing = {"error": {"code": -32000, "message": "transaction indexing is in progress"}}
+    rig.proxy.hidden = {"eth_sendRawTransactionSync"}
+    rig.proxy.answer = lambda call: indexing if call["method"] == "eth_getTransactionReceipt" else None
+    assert "indexing is in progress" in failure(Code.TIMEOUT, rig.open().execute, PAY, wait=1).message

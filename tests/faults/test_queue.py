@@ -1,6 +1,8 @@
 """Nonces and fees."""
 
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -287,3 +289,35 @@ def test_a_revoke_replaces_the_owners_stuck_transaction(rig, is_ours):
     assert (revoking.result().keys, owner.keys().keys, rig.paid()) == (("bot",), (), 0)
     if is_ours:
         assert owner.show(stuck.run_id).error["code"] == "NONCE_CONFLICT"
+
+
+def test_a_caller_behind_a_more_patient_one_waits_no_longer_than_it_asked(rig, impatient):
+    rig.set_network(max_in_flight=1)
+    wallet = rig.open()
+    rig.anvil.stop_mining()
+    with ThreadPoolExecutor() as pool:
+        patient = pool.submit(wallet.execute, PAY, idempotency_key="first", wait=10)
+        until(rig.anvil.pooled)
+        failure(Code.BUSY, wallet.execute, "send 1 USDC to bob", wait=0.05)
+        retried = left_open(wallet, idempotency_key="first")
+        assert not patient.done()
+        rig.anvil.resume_mining()
+    assert (patient.result().run_id, rig.paid()) == (retried.run_id, 2)
+
+
+def test_a_journal_that_cannot_record_the_receipt_says_so(rig):
+    wallet = rig.open()
+    with closing(sqlite3.connect(rig.home / "journal.sqlite")) as journal:
+        journal.execute("ALTER TABLE payees RENAME TO lost")
+        error = failure(Code.TIMEOUT, wallet.execute, PAY, wait=20)
+        assert ("no such table: payees" in error.message, rig.paid()) == (True, 2)
+        assert not rig.proxy.calls["eth_getTransactionReceipt"] > 10, "it waited on"
+        journal.execute("ALTER TABLE lost RENAME TO payees")
+    assert (wallet.execute(PAY).repeat, rig.paid()) == (True, 2)
+
+
+def test_calls_that_are_mined_after_the_account_has_lost_its_code_are_no_success(rig):
+    rig.owner().adjust("bot", caps=["1 ETH/24h"], allow=["weth"])
+    rig.proxy.inject(on=SENDS, before=lambda: rig.anvil.rpc("anvil_setCode", rig.sandbox.account, "0x"))
+    error = failure(Code.REVERT, rig.open().execute, "wrap 0.001 ETH")
+    assert error.details["unverified"]

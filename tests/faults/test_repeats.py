@@ -1,5 +1,6 @@
 """Asking twice: with an idempotency key, with a reference, and with neither."""
 
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -122,3 +123,59 @@ def test_a_node_that_falls_silent_after_a_broadcast_leaves_the_run_open(rig, nam
     assert (error.exit_code, error.details["tx_hash"]) == (4, rig.mined()[0]["hash"])
     rig.proxy.heal()
     assert (wallet.execute(PAY, **name).run_id, rig.paid()) == (first.run_id, 2)
+
+
+def send(amount, to, **more):
+    return {"action": "send", "asset": "USDC", "amount": amount, "to": to, **more}
+
+
+def batch(*steps, **more):
+    return {"action": "batch", "steps": steps, **more}
+
+
+def test_a_batchs_reference_counts_for_each_of_its_recipients(rig):
+    wallet = rig.open()
+    first = wallet.execute(batch(send("2", "alice"), send("3", "bob"), reference="May"))
+    longer = batch(send("2", "alice"), send("3", "bob"), send("4", "0x" + "5a" * 20), reference="May")
+    failure(Code.IDEMPOTENCY_CONFLICT, wallet.execute, longer)
+    failure(Code.IDEMPOTENCY_CONFLICT, wallet.execute, send("9", "alice", reference="May"))
+    assert (wallet.execute(PAY, reference="May").run_id, rig.paid()) == (first.run_id, 2)
+
+
+def test_a_batch_is_not_taken_for_done_because_its_one_payment_is(rig):
+    owner = rig.owner()
+    owner.execute(PAY, reference="INV-17")
+    allowance = {
+        "action": "approve",
+        "asset": "USDC",
+        "amount": "5",
+        "to": rig.sandbox.network.find_token("DAI").address,
+    }
+    failure(Code.IDEMPOTENCY_CONFLICT, owner.execute, batch(allowance, send("2", "alice", reference="INV-17")))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_repeat_that_could_no_longer_be_built_is_still_the_first_run(rig, name):
+    owner = rig.owner()
+    first = owner.execute("send all USDC to alice", **name)
+    assert owner.execute("send all USDC to alice", **name).run_id == first.run_id
+
+
+def test_sixteen_threads_that_execute_one_plan_get_one_run(rig):
+    wallet = rig.open()
+    planned = wallet.plan(PAY)
+    with ThreadPoolExecutor(16) as pool:
+        assert {run.run_id for run in pool.map(wallet.execute, [planned] * 16)} == {planned.run_id}
+    assert rig.paid() == 2
+
+
+@pytest.mark.parametrize("name", [*NAMES, {}])
+@pytest.mark.parametrize("during", ["eth_call", SENDS], ids=["simulation", "broadcast"])
+async def test_a_retry_after_the_callers_task_was_cancelled_pays_once(rig, name, during):
+    loop = asyncio.get_running_loop()
+    async with rig.open_async() as wallet:
+        asking = asyncio.create_task(wallet.execute(PAY, **name))
+        rig.proxy.inject(on=during, before=lambda: loop.call_soon_threadsafe(asking.cancel))
+        await asyncio.wait([asking])
+        assert asking.cancelled()
+        assert ((await wallet.execute(PAY, **name)).state, rig.paid()) == (State.DONE, 2)

@@ -61,6 +61,8 @@ def test_saying_no_sends_nothing(sandbox):
     bot = sandbox.grant()
     with refused("CANCELLED"):
         bot.execute("send 2 USDC to alice", confirm=lambda run: False)
+    with refused("CANCELLED"):
+        bot.execute(bot.plan("send 2 USDC to alice"), confirm=lambda run: False)
     assert nonce(sandbox, only_key(bot).public_key) == 0
 
 

@@ -1,6 +1,6 @@
 """All that the engine asks of a chain. Each family implements it once.
 
-Addresses are in the spelling of `Network.parse_address`, and tokens are given by address. Methods raise `ValetkeyError`.
+Addresses are spelt as by `Network.parse_address`, and tokens are given by address. Methods raise `ValetkeyError`.
 Reads that start in the same turn of the event loop travel in one request.
 """
 
@@ -140,6 +140,8 @@ class Receipt:
     gas_used: int
     moved: Sequence[Moved] = ()
     """Transfers into and out of the account, of the native coin too where the receipt shows them."""
+    is_ignored: bool = False
+    """It called the account, which logged nothing: a call to an address that has lost its code succeeds too."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,7 +47,7 @@ def run_view(run: Run) -> View:
     """In any state."""
     notice = warnings([run.notice.replace("`again`", "--again")] if run.notice else [])
     if run.error or run.is_open:
-        return notice + _unfinished(run)
+        return notice + _unfinished(run.replace(notice=None))
     if run.preview is None:
         return notice + done(run.summary) + fields([*_moved(run), ("Network", run.network), *_record(run)])
     # What the receipt shows takes the place of what the simulation promised.

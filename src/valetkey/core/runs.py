@@ -1,5 +1,6 @@
 """A run: one intent's way from a draft to a receipt, with its plan and its audit log."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -149,6 +150,10 @@ class Run(Record):
         more = f" and {len(self.moved) - 3} more" if len(self.moved) > 3 else ""
         return f"Sent {', '.join(moves)}{more}" if self.moved else self.ability
 
+    def asked(self, field: str) -> list[Any]:
+        """What its parameters give for `field`, those of its steps included."""
+        return [part[field] for part in _with_steps(self.params) if part.get(field)]
+
     def log(self, event: str, step_id: str | None = None, **detail: Any) -> None:
         self.audit_log.append(AuditEntry(now(), event, step_id, detail))
 
@@ -166,12 +171,20 @@ class Run(Record):
         """For a run that failed, or whose outcome is still open."""
         if self.error:
             return RunError(self, **self.error)
+        message = f"The transaction was sent as {self.tx_hash}, and is still open. It has not failed, and may yet land."
         return RunError(
             self,
             Code.TIMEOUT,
-            f"The transaction was sent as {self.tx_hash}, and is still open. It has not failed, and may yet land.",
+            f"{message} {self.notice}" if self.notice else message,
             f"Do not pay it another way. `valetkey show {self.run_id}` follows it, and asking again is safe.",
         )
+
+
+def _with_steps(params: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    yield params
+    for step in steps if isinstance(steps := params.get("steps"), list) else ():
+        if isinstance(step, Mapping):
+            yield from _with_steps(step)
 
 
 class RunError(ValetkeyError):

@@ -19,6 +19,10 @@ T = TypeVar("T")
 log = logging.getLogger("valetkey")
 
 
+def is_journal_fault(error: BaseException | None) -> bool:
+    return isinstance(error, ValetkeyError) and error.code is Code.STORAGE_ERROR
+
+
 @dataclass(frozen=True)
 class Identity:
     """Who acts. The name and the delegation are None for the owner."""
@@ -40,6 +44,7 @@ class Link:
         self.progress = progress
         self.owner: Signer | None = None
         """Set only once the owner has unlocked it."""
+        self._warned_of: str | None = None
         self._signers: dict[str, Signer] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
 
@@ -103,4 +108,7 @@ class Link:
     def _log(self, error: BaseException) -> None:
         # The journal holds whatever was left undone, and the next round takes it up.
         level = logging.DEBUG if isinstance(error, ValetkeyError) else logging.ERROR
+        if level == logging.DEBUG and is_journal_fault(error) and str(error) != self._warned_of:
+            self._warned_of = str(error)
+            log.warning("%s", error)
         log.log(level, "Background work on %s failed", self.name, exc_info=error)

@@ -8,8 +8,10 @@ from sqlalchemy import Connection
 from valetkey.abilities.sketch import Sketch
 from valetkey.chains.protocol import Simulation
 from valetkey.core.addresses import silhouette
+from valetkey.core.amounts import is_share
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.limits import Limit, Refusal
+from valetkey.core.runs import Run
 from valetkey.core.tokens import shortfall
 from valetkey.engine.denials import cap_first, refused
 from valetkey.engine.drafts import Draft
@@ -48,6 +50,8 @@ def objection(draft: Draft, simulation: Simulation, spends: Mapping[str, int]) -
     sketch = draft.sketch
     if sketch.owner_only and not sketch.actor.is_owner:
         return ValetkeyError(Code.POLICY_DENIED, sketch.owner_only, limit="owner")
+    if draft.job.approves and (change := _changed_since(draft.job.approves, draft.run)):
+        return ValetkeyError(Code.STALE_PLAN, change, "Nothing was sent. Reject it, and pay anew with --owner.")
     can_pay_fee = simulation.fee <= simulation.fee_funds or simulation.refill is not None
     if simulation.refusal and not (draft.job.skip_preflight and can_pay_fee):
         return _reverts(draft, simulation, simulation.refusal, spends)
@@ -70,6 +74,20 @@ def no_gas(draft: Draft, simulation: Simulation) -> ValetkeyError:
     if standing:
         error.hint = f"{error.hint} If it has enough, `valetkey key adjust {draft.run.key}` tops up the key's gas."
     return error
+
+
+def _changed_since(denied: Run, run: Run) -> str | None:
+    """An approval is planned anew from the request's words, which may mean something else by now."""
+    if run.fingerprint != denied.fingerprint:
+        return f"A name in {denied.run_id} stands for another address than when it was denied."
+    if not (denied.scope and run.scope and any(is_share(str(amount)) for amount in denied.asked("amount"))):
+        return None
+    for token in run.scope.tokens:
+        then, now = (token.units(each.max_amount.get(token.symbol, "0")) for each in (denied.scope, run.scope))
+        # "All" of the native coin is all but the fee, which differs each time.
+        if now > then + (denied.scope.max_fee.units if token == denied.scope.max_fee.token else 0):
+            return f"{denied.run_id} was denied for {token.amount(then)}, and its share is now {token.amount(now)}."
+    return None
 
 
 def _reverts(draft: Draft, simulation: Simulation, refusal: Refusal, spends: Mapping[str, int]) -> ValetkeyError:

@@ -69,9 +69,12 @@ class Orchestrator:
         actor = job.identity.signer.actor
         lane = self.upkeep.lane(self.link.sender(actor))
         asked_at = time.time()
-        async with lane.place(job.priority, self.link.chain.max_in_flight(actor)) as place:
+        async with lane.place(job.priority, self.link.chain.max_in_flight(actor), wait) as place:
             draft = await planner.build(self.link, job, settings) if isinstance(work, Job) else work
-            outcome = await self._repeat_of(draft) or await self._admit(lane, place, draft, asked_at, wait)
+            # Also for one that gave up in line: "not sent" would be false of a payment that is open.
+            outcome = await self._repeat_of(draft) or (place and await self._admit(lane, place, draft, asked_at, wait))
+            if outcome is None:
+                raise busy(self.link.name)
             if isinstance(outcome, asyncio.Future):
                 return await self.upkeep.outcome(outcome, draft.run.run_id, wait)
         assert isinstance(outcome, Run)

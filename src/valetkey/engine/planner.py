@@ -116,6 +116,11 @@ def _add_reference_claims(draft: Draft) -> None:
     if run.reference:
         chain_id = draft.sketch.network.chain_id
         run.payment_id = reference_id(chain_id, (payment.to.address for payment in payments), run.reference)
+        # It also counts for each recipient alone, or a batch that gains a row would pay the others again.
+        for place, payment in enumerate(payments):
+            if not payment.payment_id:
+                references.append(reference_id(chain_id, [payment.to.address], run.reference))
+                payments[place] = payment.replace(reference=run.reference, payment_id=references[-1])
     elif references:
         run.payment_id = references[0] if len(references) == 1 else payment_id(*sorted(references))
     else:

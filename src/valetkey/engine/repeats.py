@@ -52,25 +52,37 @@ def match(connection: Connection, draft: Draft, answered: Collection[str] = ()) 
         if live:
             _keep_from_guest(draft, live.values())
             return Match(repeats=_same_payment(draft, live))
-    elif not (earlier or draft.job.again):
-        for other in runs.unanswered(connection, run.fingerprint):
-            if other.key != run.key:
-                continue
-            if other.is_open or not (other.paid_nothing or other.run_id in answered or other.waiting):
-                return Match(repeats=other)
-            if other.waiting and _may_retry(other) and not (other.idempotency_key or other.reference):
-                found.retries = found.retries or other
+    # Hooks that fail, perhaps for the balance that the first run took, never get as far as a reference's claims.
+    is_unbuilt = draft.refusal and draft.simulation is None and run.asked("reference")
+    if is_unbuilt and (first := runs.unfailed(connection, run.fingerprint)):
+        _keep_from_guest(draft, [first])
+        return Match(repeats=first)
+    if earlier or _is_named(draft) or (draft.job.again and not draft.claims):
+        return found
+    for other in runs.unanswered(connection, run.fingerprint):
+        if other.key != run.key:
+            continue
+        is_unheard = other.is_open or not (other.paid_nothing or other.run_id in answered or other.waiting)
+        # The only claim left is that of a kept plan, which was compared with these when it was made.
+        if is_unheard and not draft.claims:
+            return Match(repeats=other)
+        if other.waiting and _may_retry(other) and not (other.idempotency_key or other.reference):
+            found.retries = found.retries or other
     return found
 
 
 def as_repeat(draft: Draft, earlier: Run) -> Run:
     notice = f"This is {earlier.run_id} again, so nothing new was sent."
-    if not (draft.claims or draft.job.approves):
+    if not (draft.claims or draft.job.approves or draft.run.reference):
         notice = (
             f"An identical request, {earlier.run_id}, was still open or had not been answered, so nothing new was "
             "sent. To pay a second time, ask with `again` or with an idempotency key."
         )
-    return earlier.replace(repeat=True, notice=notice)
+    return earlier.replace(repeat=True, notice=f"{notice} {earlier.notice}" if earlier.notice else notice)
+
+
+def _is_named(draft: Draft) -> bool:
+    return bool(draft.key_claim or draft.run.reference or any(p.payment_id for p in draft.sketch.payments))
 
 
 def _under_same_reference(connection: Connection, draft: Draft) -> dict[str, Run]:
@@ -109,7 +121,7 @@ def _same_payment(draft: Draft, live: dict[str, Run]) -> Run:
     if holder.fingerprint == draft.run.fingerprint:
         return holder
     wanted = sorted((p.amount.token.address, p.to.address, p.amount.amount) for p in draft.sketch.payments)
-    if len(wanted) == 1 and wanted[0] in _payments(holder, live):
+    if len(wanted) == len(draft.sketch.calls) == 1 and wanted[0] in _payments(holder, live):
         return holder
     # Of a spend that was read from the chain, only its transfers are known.
     if not holder.fingerprint and (not wanted or wanted == sorted(_payments(holder))):

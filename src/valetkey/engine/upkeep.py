@@ -86,6 +86,8 @@ class Upkeep:
             except ValetkeyError as error:
                 raise outcome_unknown(error, run_id=run_id) from None
             assert run is not None
+            if run.is_open:
+                run.notice = next(filter(None, (lane.tracker.trouble for lane in self._lanes.values())), None)
             return run
         finally:
             saying.cancel()

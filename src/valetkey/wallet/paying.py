@@ -1,5 +1,6 @@
 """Planning and executing, as a key or as the owner."""
 
+import asyncio
 import inspect
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -38,11 +39,20 @@ async def ask(confirm: Callable[[T], bool | Awaitable[bool]] | None, shown: T) -
     return bool(await answer if inspect.isawaitable(answer) else answer)
 
 
+def unconfirmed() -> ValetkeyError:
+    return ValetkeyError(Code.CANCELLED, "It was not confirmed, so nothing was sent.")
+
+
 class Paying(Base):
     _vocabulary: tuple[Settings, Vocabulary] | None = None
 
     @cached_property
     def _plans(self) -> dict[str, tuple[Orchestrator, Draft, float]]:
+        return {}
+
+    @cached_property
+    def _executed(self) -> dict[str, asyncio.Future[str]]:
+        """By plan id, the run that it became: not always its own, since it may take a denial's place or be a repeat."""
         return {}
 
     async def understand(self, request: Request, templates: Sequence[Template] = ()) -> IntentSpec:
@@ -80,6 +90,8 @@ class Paying(Base):
         if isinstance(request, Run):
             if idempotency_key or reference or memo or again or skip_preflight:
                 raise ValetkeyError(Code.INVALID_INPUT, "A plan is executed as it was made: give options to `plan`.")
+            if not (request.repeat or (request.preview and request.preview.refusal) or await ask(confirm, request)):
+                raise unconfirmed()
             return await self._execute_plan(request, settings, wait)
         engine, job = await self._job(
             request, settings, idempotency_key, reference, memo, again=again, skip_preflight=skip_preflight
@@ -171,15 +183,24 @@ class Paying(Base):
                 ended = await engine.upkeep.follow(planned, self._wait(wait, settings)) if planned.is_open else planned
                 return self._answer(engine, ended.replace(repeat=True, notice=planned.notice))
             if planned.refusal is None and not await ask(confirm, planned.run):
-                raise ValetkeyError(Code.CANCELLED, "It was not confirmed, so nothing was sent.")
+                raise unconfirmed()
             work = planned
         return self._answer(engine, await engine.execute(work, settings, self._wait(wait, settings)))
 
     async def _execute_plan(self, planned: Run, settings: Settings, wait: float | None) -> Run:
-        engine, draft, good_until = self._plans.pop(planned.plan.plan_id if planned.plan else "", (None, None, 0.0))
+        plan_id, executed = planned.plan.plan_id if planned.plan else "", self._executed
+        engine, draft, good_until = self._plans.pop(plan_id, (None, None, 0.0))
         if engine and draft and time.monotonic() < good_until:
-            return self._answer(engine, await engine.execute(draft, settings, self._wait(wait, settings)))
-        if (stored := self.home.database.read(runs.get, planned.run_id)) is None:
+            became = executed[plan_id] = asyncio.get_running_loop().create_future()
+            if len(executed) > MAX_PLANS:
+                del executed[next(iter(executed))]
+            run = draft.run
+            try:
+                return self._answer(engine, run := await engine.execute(draft, settings, self._wait(wait, settings)))
+            finally:
+                became.set_result(run.run_id)
+        run_id = await asyncio.shield(executed[plan_id]) if plan_id in executed else planned.run_id
+        if (stored := self.home.database.read(runs.get, run_id)) is None:
             raise ValetkeyError(Code.STALE_PLAN, "That plan is too old, or is not this wallet's.", "Plan it again.")
         engine = self._engine(self._network(stored.network, settings))
         ended = await engine.upkeep.follow(stored, self._wait(wait, settings)) if stored.is_open else stored

@@ -10,7 +10,7 @@ from valetkey.engine.payouts.rows import check_rows
 from valetkey.language import refuse_secrets
 from valetkey.payouts import read_sheet
 from valetkey.wallet.base import Base
-from valetkey.wallet.paying import ask
+from valetkey.wallet.paying import ask, unconfirmed
 
 MAX_NAME = 100
 
@@ -43,7 +43,7 @@ class Payouts(Base):
         if refusal:
             raise refusal
         if confirm and course.due and not await ask(confirm, course.report()):
-            raise ValetkeyError(Code.CANCELLED, "It was not confirmed, so nothing was sent.")
+            raise unconfirmed()
         await course.pay(self._wait(wait, settings), on_progress or (lambda *_: None))
         return course.report()
 

@@ -58,6 +58,8 @@ def receipt_from(raw: dict[str, Any], account: str, protocols: dict[str, dict[st
         moved=[
             moved for log in raw["logs"] for moved in (*_moved_in(log, account), *_coin_in(log, account, protocols))
         ],
+        is_ignored=raw["to"].lower() == account.lower() != raw["from"].lower()
+        and all(log["address"].lower() != account.lower() for log in raw["logs"]),
     )
 
 

@@ -22,9 +22,10 @@ _ENVELOPE_BYTES = 120
 _VERDICTS = (
     (r"already (known|imported|exists|in)|known transaction|alreadyknown", Verdict.ACCEPTED),
     (r"nonce too low|nonce is too low|oldnonce|nonce has already been used", Verdict.NONCE_USED),
-    (r"nonce too high|nonce is too high|nonce ?gap|gapped|future transaction|in-flight", Verdict.NONCE_AHEAD),
+    (r"nonce (is )?too high|nonce ?gap|gapped|future transaction|in-flight|notcurrentnonce", Verdict.NONCE_AHEAD),
+    (r"price below|could not replace", Verdict.UNDERPRICED),
     (r"underpriced|less than (the )?block base fee|fee ?too ?low|below minimum|price too low", Verdict.UNDERPRICED),
-    (r"timeout|timed out|not (processed|confirmed)|wasn't processed|pool is full", Verdict.UNKNOWN),
+    (r"timeout|timed out|deadline exceeded|not (processed|confirmed)|wasn't processed|pool is full", Verdict.UNKNOWN),
 )
 
 

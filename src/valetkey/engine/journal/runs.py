@@ -105,6 +105,12 @@ def unanswered(connection: Connection, fingerprint: str) -> list[Run]:
     return sorted(found, key=lambda run: run.created_at)
 
 
+def unfailed(connection: Connection, fingerprint: str) -> Run | None:
+    """A run that asked for the same, and is open or done."""
+    query = _SAME.where(runs.c.state + "" != State.FAILED.value).limit(1)
+    return next(map(_run, connection.execute(query, {"fingerprint": fingerprint})), None)
+
+
 def failed(connection: Connection, run_ids: Sequence[str]) -> list[Run]:
     query = _BY_IDS.where(runs.c.state + "" == State.FAILED.value)
     return list(map(_run, _select_each(connection, None, query, run_ids)))

@@ -1,8 +1,9 @@
 """The line of this process's requests for one sender. They get their nonces in the order in which they were made."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice, takewhile
 
@@ -39,22 +40,52 @@ class Lane:
         self._link, self._sender, self._answers = link, sender, answers
         self.tracker = Tracker(link, sender)
         self._room: asyncio.Semaphore | None = None
+        self._moved_at = 0.0
         self._line: dict[Place, None] = {}
         self._ahead: dict[Place, None] = {}
         self._pump: asyncio.Task[None] | None = None
 
     @asynccontextmanager
-    async def place(self, priority: Priority, capacity: int) -> AsyncIterator[Place]:
-        """Held until the run is mined, so that only those who could be in flight cost the node a simulation."""
-        self._room = self._room or asyncio.Semaphore(capacity)
-        place = Place(priority)
-        async with self._room if priority is Priority.NORMAL else nullcontext():
-            if priority is Priority.NORMAL:
-                self._line[place] = None
-            try:
-                yield place
-            finally:
-                self._leave(place)
+    async def place(self, priority: Priority, capacity: int, wait: float) -> AsyncIterator[Place | None]:
+        """Held until the run is mined, so that only those who could be in flight cost the node a simulation.
+
+        None if the line stands still for `wait` seconds.
+        """
+        room = self._room = self._room or asyncio.Semaphore(capacity)
+        place, lines_up = Place(priority), priority is Priority.NORMAL
+        if lines_up:
+            if not await (self._await_turn(room, wait) if room.locked() else room.acquire()):
+                yield None
+                return
+            self._line[place], self._moved_at = None, time.time()
+        try:
+            yield place
+        finally:
+            self._leave(place)
+            if lines_up:
+                room.release()
+
+    async def _await_turn(self, room: asyncio.Semaphore, wait: float) -> bool:
+        loop, patience = asyncio.get_running_loop(), max(wait, self.tracker.rescue.stuck_seconds)
+        limit = asyncio.timeout(None)
+        timer: asyncio.TimerHandle
+
+        # One wait for the semaphore, with a deadline that moves: asking it anew would lose the place in line.
+        def look() -> None:
+            nonlocal timer
+            if (left := self._moved_at + patience - time.time()) > 0:
+                timer = loop.call_later(left, look)
+            else:
+                limit.reschedule(0)
+
+        timer = loop.call_later(patience, look)
+        try:
+            with suppress(TimeoutError):
+                async with limit:
+                    return await room.acquire()
+        finally:
+            timer.cancel()
+        return False
 
     async def submit(self, place: Place, draft: Draft) -> Outcome:
         outcome: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()

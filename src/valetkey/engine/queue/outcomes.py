@@ -154,15 +154,16 @@ def _movements(account: str, network: Network, run: Run, receipt: Receipt) -> tu
 def _unverified(account: str, run: Run, receipt: Receipt) -> ValetkeyError | None:
     assert run.plan
     paid = {(moved.token, moved.to) for moved in receipt.moved if moved.source == account and moved.units}
-    for call in run.plan.calls:
-        if isinstance(call, Transfer) and (call.token, call.to) not in paid:
-            return ValetkeyError(
-                Code.REVERT,
-                f"The transaction was mined, but its receipt does not show that {call.to} was paid.",
-                "Check the balances before you pay it another way.",
-                unverified=True,
-            )
-    return None
+    unpaid = (call.to for call in run.plan.calls if isinstance(call, Transfer) and (call.token, call.to) not in paid)
+    if (to := next(unpaid, None)) is None and not receipt.is_ignored:
+        return None
+    missing = f"{to} was paid" if to else "the account did anything"
+    return ValetkeyError(
+        Code.REVERT,
+        f"The transaction was mined, but its receipt does not show that {missing}.",
+        "Check the balances before you pay it another way.",
+        unverified=True,
+    )
 
 
 async def _why_reverted(link: Link, landing: Landing) -> ValetkeyError:

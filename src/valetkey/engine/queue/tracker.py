@@ -8,10 +8,11 @@ from contextlib import suppress
 from sqlalchemy import Connection
 
 from valetkey.chains.protocol import Receipt
+from valetkey.core.errors import ValetkeyError
 from valetkey.core.runs import Run
 from valetkey.engine.journal import attempts, runs
 from valetkey.engine.journal.attempts import Attempt, Sender, Slot, Status
-from valetkey.engine.link import Link
+from valetkey.engine.link import Link, is_journal_fault
 from valetkey.engine.queue import finality, outcomes, taken
 from valetkey.engine.queue.outcomes import Landing
 from valetkey.engine.queue.rescue import Rescue
@@ -19,6 +20,8 @@ from valetkey.engine.queue.rescue import Rescue
 _EAGER_SLOTS = 4
 """Their receipts are asked for along with the nonce. The others wait until the nonce shows that they are mined."""
 _FIRST_PAUSE = 0.005
+_JOURNAL_FAULTS = 3
+"""Rounds in a row, after which callers wait no longer for a file. A database server may yet come back."""
 
 
 class Tracker:
@@ -28,6 +31,9 @@ class Tracker:
         self.rescue = Rescue(link, lane)
         self.progress_at = 0.0
         """When this process last saw the sender's nonce move."""
+        self.trouble: str | None = None
+        """Why the latest round failed, if it did."""
+        self._journal_faults = 0
         self._mined: int | None = None
         self._reviewed_at = 0.0
         self._waiters: dict[str, dict[asyncio.Future[Run], bool]] = {}
@@ -99,13 +105,28 @@ class Tracker:
         while True:
             self._woken.clear()
             with self._link.trying_again():
-                if not await self.advance() and not self._woken.is_set():
+                if not await self._noting_trouble() and not self._woken.is_set():
                     return
             with suppress(TimeoutError):
                 async with asyncio.timeout(pause):
                     await self._woken.wait()
             longest = min(self._block_seconds / 10, 1) if self._waiters else self._block_seconds
             pause = _FIRST_PAUSE if self._woken.is_set() else min(3 * pause, longest)
+
+    async def _noting_trouble(self) -> bool:
+        try:
+            is_busy = await self.advance()
+        except Exception as error:
+            # Another exception's own words could hold a secret.
+            cause = error.message if isinstance(error, ValetkeyError) else f"Unexpected {type(error).__name__}."
+            self.trouble = f"Its outcome cannot be checked: {cause}"
+            self._journal_faults = self._journal_faults + 1 if is_journal_fault(error) else 0
+            if self._journal_faults >= _JOURNAL_FAULTS and not self._link.database.is_shared:
+                for future in [future for waiters in self._waiters.values() for future in waiters if not future.done()]:
+                    future.set_exception(TimeoutError())
+            raise
+        self.trouble, self._journal_faults = None, 0
+        return is_busy
 
     async def _advance(self, slots: list[Slot]) -> None:
         link, chain = self._link, self._link.chain
