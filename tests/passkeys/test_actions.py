@@ -101,7 +101,7 @@ def test_a_consent_scope_can_be_narrowed_or_rejected_and_never_widened(paired):
     assert phone.post(place)["error"]["code"] == "STALE_PLAN"
 
     for narrow in ({"max_amount": {"USDC": "1"}}, {"recipients": []}, {"expiry": "2020-01-01T00:00Z"}):
-        assert phone.send("send 2 USDC to alice", narrow=narrow)["error"]["code"] == "OUTSIDE_CONSENT"
+        assert phone.send("send 2 USDC to alice", narrow=narrow)["failure"]["code"] == "OUTSIDE_CONSENT"
     assert sandbox.balance("alice") == "0"
 
     fee = f"{float(card['scope']['max_fee']['amount']) / 2:.12f}"

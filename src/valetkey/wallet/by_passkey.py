@@ -52,7 +52,9 @@ class PasskeyWallet(AsyncWallet):
 
     async def _may_change_home(self) -> None:
         if not self._has_signed:
-            await self._sign(Question(server_order(self._action), await standing_passkeys(self._host)))
+            if not (passkeys := await standing_passkeys(self._host)):
+                raise ValetkeyError(Code.OWNER_REQUIRED, "This home's passkeys were removed from the account.")
+            await self._sign(Question(server_order(self._action), passkeys))
             self._has_signed = True
 
     async def _fund_courier(self, link: Link) -> None:

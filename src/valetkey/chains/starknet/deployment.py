@@ -20,7 +20,8 @@ from valetkey.core.errors import Code, ValetkeyError
 _GAS_PER_CODE_BYTE = 1280
 _STEP = Gas(0, 5_000_000, 2_000)
 """More than deploying the plain account takes, or changing its class, or a declaration apart from its code."""
-_FIRST_GRANT_GAS = 30_000_000
+_FIRST_GRANT_GAS = 130_000_000
+"""With the check of a passkey, should one sign it."""
 _FLOATS_IN_BUDGET = 4
 _WAIT_SECONDS = 180
 
