@@ -7,7 +7,7 @@ from importlib import import_module
 from benchmarks import rig
 
 BESIDE_PEERS = ("send", "load")
-STANDALONE = ("starknet", "payouts", "http")
+STANDALONE = ("starknet", "payouts", "http", "mcp")
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or (*BESIDE_PEERS, *STANDALONE):

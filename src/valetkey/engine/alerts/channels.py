@@ -107,7 +107,7 @@ def _notify(url: str, message: Message) -> str | None:
 def _service(url: str) -> "NotifyBase | None":
     from apprise import Apprise, AppriseAsset
 
-    logging.getLogger("apprise").propagate = False
+    logging.getLogger("apprise").disabled = True  # Its lines name topics, channels and hosts.
     # With no image, no service is told to fetch one from elsewhere.
     asset = AppriseAsset(
         app_id="Valetkey", app_desc="Valetkey", http_redirects=False, image_url_mask="", image_url_logo=""

@@ -21,7 +21,8 @@ _LONGEST = 400
 
 def marks_of(run: Run) -> list[str]:
     """For one of the journal's own runs. It is news if any of them is not set."""
-    if run.state is State.DONE and run.preview:
+    # The run that makes a schedule previews payments, and sends none.
+    if run.state is State.DONE and run.tx_hash and run.preview:
         return [marks.PAYEE + payment.to.address for payment in run.preview.payments]
     if run.state is State.FAILED and run.key and run.error and run.error["code"] == Code.POLICY_DENIED:
         return [f"denial/{run.run_id}"]
