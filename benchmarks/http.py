@@ -61,7 +61,7 @@ def overhead(sandbox: Sandbox, server: Server, client: Client) -> None:
     figures = f"{medians['HTTP']:.1f} ms, and {medians['Python']:.1f} ms in Python: {added:+.1f} ms"
     report("A send over HTTP", figures, "3 ms more at most", added <= 3)
     figures = ", ".join(f"{name} {1000 * seconds / (rounds * count):.1f} ms" for name, seconds in cpu.items())
-    report("The wallet's CPU time for a send", figures)
+    report("CPU time for a send, the worker's included", figures)
 
 
 async def crowd(server: Server, token: str, seconds: float) -> tuple[Counter, list[float]]:
@@ -116,8 +116,9 @@ def pages(sandbox: Sandbox, clients: dict[str, Client]) -> None:
         ("A busy key's approvals", "busy", "/api/approvals", 0),
     ):
         assert len(clients[name].ask(path)["runs"]) == size
-        ms = 1000 * median(timed(clients[name].ask, path) for _ in range(50))
-        report(f"{work}, {RUNS:,} runs", f"{ms:.1f} ms", "under 20 ms", ms < 20)
+        times = [1000 * timed(clients[name].ask, path) for _ in range(50)]
+        figures = f"{median(times):.1f} ms, and {min(times):.1f} ms at best"
+        report(f"{work}, {RUNS:,} runs", figures, "under 20 ms", median(times) < 20)
 
 
 def main() -> None:
