@@ -32,6 +32,7 @@ class Changes:
         rows = connection.execute(query.order_by(_RUNS.changed_at).limit(len(self._seen) + _AT_ONCE))
         new = [change for change in map(tuple, rows) if change not in self._seen]
         found = runs.get_many(connection, [run_id for _, run_id in new])
+        # Only now, since a read that lost its connection is run again.
         if new:
             self._floor = max(self._floor, new[-1][0] - _OVERLAP_SECONDS)
             self._seen = {change for change in (*self._seen, *new) if change[0] > self._floor}

@@ -12,7 +12,7 @@ from valetkey.core.record import Record
 from valetkey.core.runs import Run
 from valetkey.server.api.paying import ACCEPTED, Again, IdempotencyKey, Prefer, outcome
 from valetkey.server.envelope import Ok, misshapen, ok
-from valetkey.server.routing import Network, bearer_router
+from valetkey.server.routing import Body, Network, bearer_router
 from valetkey.server.service import caller_of
 from valetkey.wallet.paying import AbilityHandle
 from valetkey.wallet.reports import Precheck
@@ -25,7 +25,7 @@ class Abilities(Record):
     abilities: list[dict[str, Any]] = Field(description="Each with `name`, `description` and JSON Schemas.")
 
 
-class PrecheckRequest(Record):
+class PrecheckRequest(Body):
     params: dict[str, Any] = Field(default={}, description="As the ability's schema says.")
 
 

@@ -15,13 +15,13 @@ from valetkey.core.runs import Run, State
 from valetkey.server.api.events import EventStream
 from valetkey.server.api.paying import ACCEPTED, Prefer, missing_text, outcome
 from valetkey.server.envelope import Ok, ok
-from valetkey.server.routing import Network, bearer_router
+from valetkey.server.routing import Body, Network, bearer_router
 from valetkey.server.service import caller_of, service_of
 
 router = bearer_router("Chat", "/api/chat")
 
 
-class Message(Record):
+class Message(Body):
     text: str = ""
 
 
@@ -42,7 +42,7 @@ async def say(request: Request, body: Message | None = None, network: Network = 
     service.costly.take(caller.name)
     chat = service.chats[caller.wallet.key] = Chat(caller.wallet.on(network))
     if EventStream.media_type in request.headers.get("accept", ""):
-        return EventStream(_streamed(chat, body.text))
+        return EventStream(streamed(chat, body.text))
     return ok(Reply(events=[event async for event in chat.say(body.text)]))
 
 
@@ -91,7 +91,7 @@ def _history(request: Request) -> History:
     return History(wallet.home.database, wallet.key)
 
 
-async def _streamed(chat: Chat, text: str) -> AsyncIterator[bytes]:
+async def streamed(chat: Chat, text: str) -> AsyncIterator[bytes]:
     async with aclosing(chat.say(text)) as events:
         async for event in events:
             yield format_sse_event(event=event.type, data_str=event.model_dump_json())

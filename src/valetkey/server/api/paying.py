@@ -11,12 +11,11 @@ from pydantic import AfterValidator, ConfigDict, Field, ValidatorFunctionWrapHan
 
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.intents import IntentSpec
-from valetkey.core.record import Record
 from valetkey.core.runs import Run, RunError
 from valetkey.core.text import quoted
 from valetkey.language import Template, load_templates
 from valetkey.server.envelope import Ok, Refusal, failed, misshapen, ok
-from valetkey.server.routing import bearer_router
+from valetkey.server.routing import Body, bearer_router
 from valetkey.server.service import caller_of
 from valetkey.wallet.guest import GuestWallet
 
@@ -37,7 +36,7 @@ Again = Annotated[bool, Field(description="Pay even if an identical request is o
 _FILE_NAME = re.compile(r"\w[\w .-]{0,99}")
 
 
-class PlanRequest(Record):
+class PlanRequest(Body):
     """One of `text` and `intent`."""
 
     model_config = ConfigDict(validate_by_name=True, json_schema_extra={"examples": [{"text": "send 2 USDC to alice"}]})
