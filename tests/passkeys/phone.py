@@ -1,4 +1,4 @@
-"""A browser with a software authenticator. It works each challenge out as docs/app-api.md says, with no code of ours."""
+"""A browser with a software authenticator. It works each challenge out as docs/app-api.md says."""
 
 import base64
 import json
@@ -17,7 +17,7 @@ from poseidon_py.poseidon_hash import poseidon_hash_many
 from tests.server.serving import data
 
 PRESENT, VERIFIED, ATTESTED = 1, 4, 64
-PADDING = f',"other_keys_can_be_added_here":"{"x" * 76}"'
+PADDING = {"other_keys_can_be_added_here": "x" * 76}
 """As long as what Chrome adds now and then."""
 
 
@@ -145,7 +145,8 @@ class Phone:
         return sha256(self.domain.encode()).digest() + bytes([flags]) + bytes(4)
 
     def _client_data(self, kind, challenge):
-        return f'{{"type":"{kind}","challenge":"{challenge}","origin":"{self.origin}","crossOrigin":false{PADDING}}}'.encode()
+        fields = {"type": kind, "challenge": challenge, "origin": self.origin, "crossOrigin": False, **PADDING}
+        return json.dumps(fields, separators=(",", ":")).encode()
 
     def _credential(self, **response):
         encoded = {name: b64(raw) for name, raw in response.items()}

@@ -80,11 +80,11 @@ def test_revoking_works_with_the_account_drained_and_the_gas_burnt(paired):
     thief = Thief(sandbox, key)
     assert thief.take(thief.coin, thief.balance(sandbox.account), sweep=True)
     if sandbox.network.family == "evm":
+        # An order that can wait must not spend the gas that a revoke needs.
+        assert error(phone.prepare("set_denied", who="bob", denied=True), 422)["code"] == "INSUFFICIENT_BALANCE"
         price = str(thief.balance(key["public_key"]) // 100_000)
         assert thief.take(thief.usdc, 1, gas=100_000, max_price=price, tip=price)
         assert thief.balance(sandbox.account) == 0
-        # So that an order which can wait never spends the gas that a revoke needs.
-        assert (refusal := error(phone.prepare("set_denied", who="bob", denied=True), 422))["code"] == "INSUFFICIENT_BALANCE", refusal["message"]
     else:
         while thief.take(thief.usdc, 1):
             pass

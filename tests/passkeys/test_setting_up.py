@@ -175,3 +175,12 @@ def test_the_demo_opens_the_app_on_a_ready_wallet(tmp_path):
         demo.terminate()
         assert demo.wait() == 0, log.read_text()
     assert not (tmp_path / "mine").exists()
+
+
+def test_closing_the_account_takes_the_couriers_gas_back(paired):
+    sandbox, phone = paired
+    (courier,) = phone.get("/passkeys")["couriers"]
+    sandbox.owner.close_account("alice")
+    assert float(sandbox.balance(courier["address"], "ETH")) < float(courier["gas"]["amount"]) / 100
+    assert (sandbox.balance(sandbox.account, "ETH"), phone.get("/passkeys")["passkeys"]) == ("0", [])
+    assert error(phone.sign_in(), 401)

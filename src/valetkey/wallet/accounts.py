@@ -195,6 +195,10 @@ class Accounts(Positions):
             )
         self._progress("Undoing the account")
         await link.chain.account.tear_down(link.chain.credential(await self._unlock(), is_owner=True))
+        courier = self.home.settings().entry(network.name).courier
+        if courier and (secret := self.home.key_secret(courier)):
+            returned = await link.chain.account.return_float(link.chain.passkeys.courier(secret))
+            coin = coin.with_units(coin.units + returned)
         try:
             sent += [await send_all(coin.token)] if coin.units else []
         except ValetkeyError as error:

@@ -118,7 +118,8 @@ class Passkeys(Keyholding):
     async def free_passkey_name(self, name: str) -> str:
         """A lost phone may still hold the name that its successor asks for."""
         name, (found, _) = parse_name(name, "passkey"), await self._listed()
-        taken = {passkey.name for listed in (*found.values(), self.home.settings().passkeys) for passkey in listed}
+        taken = {passkey.name for listed in found.values() for passkey in listed}
+        taken |= {entry.name for entry in self.home.settings().passkeys}
         numbered = (f"{name[:_STEM_LENGTH]}-{number}" for number in count(2))
         return name if name not in taken else next(each for each in numbered if each not in taken)
 

@@ -93,7 +93,7 @@ class EvmPasskeys:
         )
         gas, refusal = min(seen.gas + _RELAY_GAS, MAX_GAS), seen.refusal
         if endorsed is None:
-            max_fee = seen.fee_limit * gas // seen.gas
+            max_fee = min(seen.fee_limit * gas // seen.gas, held)
             first = calls[0]
             if request.sweep and isinstance(first, Transfer) and first.token == NATIVE:
                 # Twice, since the transfer that is left may be priced a little higher.
@@ -111,9 +111,7 @@ class EvmPasskeys:
                 refusal = refusal or estimate
 
         l1_fee = await node.l1_fee(message)
-        # Half of the usual price is the going one.
-        most = max(min(price.most, (min(max_fee, held) - l1_fee) // gas), price.most // 2)
-        price = Price(most, min(price.tip, most))
+        price = await self._price_within(price, (min(max_fee, held) - l1_fee) // gas, request.urgent)
         relayed = unsigned_transaction(node.network.chain_id, courier, message, gas, price.most, price.tip, l1_fee)
         fee = most_fee(relayed)
         if fee > held:
@@ -126,6 +124,16 @@ class EvmPasskeys:
             seen, unsigned={**relayed, "counter": counter}, refusal=refusal, nonces=nonces,
             gas=gas, fee=fee, fee_limit=max_fee, fee_funds=funds, l1_fee=l1_fee,
         )  # fmt: skip
+
+    async def _price_within(self, usual: Price, affordable: int, is_urgent: bool) -> Price:
+        if usual.most <= affordable:
+            return usual
+        least = usual.most // 2
+        # A thief's huge tips raise what a node suggests. Only the base fee can keep a revoke out.
+        if is_urgent and (block := await self._node.block("latest")):
+            least = min(least, int(block["baseFeePerGas"], 16) * 9 // 8 + 1)
+        most = max(affordable, least)
+        return Price(most, min(usual.tip, most // 2))
 
     async def _counter(self) -> int:
         view = Message(self._address, 0, artifact("ValetAccount")["passkeyCounter"].encode())

@@ -14,6 +14,7 @@ from valetkey.cli import progress
 from valetkey.cli.key_views import gauge_words, revocation_view
 from valetkey.cli.layout import BLANK, COMMAND, FAINT, STRONG, bullets, done, fields, line, rule
 from valetkey.cli.output import answer, narrate
+from valetkey.cli.signals import on_signals, unwind
 from valetkey.cli.views import preview_view, receipt_view, refusal_view, run_view
 from valetkey.core.errors import Code, ValetkeyError
 
@@ -151,7 +152,7 @@ def _throwaway_wallets(network: str) -> Iterator[tuple["Wallet", "Wallet", str]]
     for name in ("HOME", "RPC_URL", "DATABASE_URL", "PASSPHRASE_FILE"):
         os.environ.pop(f"VALETKEY_{name}", None)
     os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"
-    _on_signals(_unwind)
+    on_signals(unwind)
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="valetkey-demo-"))
         with closing(Home(folder)) as home:
@@ -160,17 +161,5 @@ def _throwaway_wallets(network: str) -> Iterator[tuple["Wallet", "Wallet", str]]
         devnet.start()
         owner = stack.enter_context(Wallet.open(None, network, folder, owner=True, passphrase=token_urlsafe()))
         agent = stack.enter_context(Wallet.open("bot", network, folder))
-        stack.callback(_on_signals, signal.SIG_IGN)
+        stack.callback(on_signals, signal.SIG_IGN)
         yield owner, agent, folder
-
-
-def _unwind(*_: object) -> None:
-    """The node is a detached process that only unwinding stops, so a second Ctrl-C must not cut that short."""
-    _on_signals(signal.SIG_IGN)
-    raise KeyboardInterrupt
-
-
-def _on_signals(handler: Any) -> None:
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), handler)

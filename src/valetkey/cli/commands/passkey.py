@@ -85,7 +85,7 @@ async def _pair(wallet: "AsyncWallet", name: str | None, yes: bool) -> tuple[str
 def _view(listed: "PasskeyList") -> View:
     rows = [(each.name, each.domain or "(another home)", ", ".join(each.networks)) for each in listed.passkeys]
     low = (
-        f"The key that sends passkeys' orders on {each.network} has only {each.gas} for gas. Send some to {each.address}."
+        f"The key that sends passkeys' orders on {each.network} is down to {each.gas}. Send some to {each.address}."
         for each in listed.couriers
         if each.is_low
     )

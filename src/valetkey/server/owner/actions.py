@@ -179,6 +179,22 @@ class SetConfigAction(Record):
             await wallet.set_config(name, value)
 
 
+class AddAlertAction(Record):
+    type: Literal["add_alert"]
+    url: str
+
+    async def perform(self, wallet: AsyncWallet) -> Result:
+        return {"alert": await wallet.add_alert_target(self.url)}
+
+
+class RemoveAlertAction(Record):
+    type: Literal["remove_alert"]
+    number: int
+
+    async def perform(self, wallet: AsyncWallet) -> None:
+        await wallet.remove_alert_target(self.number)
+
+
 OwnerAction = Annotated[
     GrantAction
     | AdjustAction
@@ -195,6 +211,8 @@ OwnerAction = Annotated[
     | AddTokenAction
     | SetRpcUrlsAction
     | UseNetworkAction
-    | SetConfigAction,
+    | SetConfigAction
+    | AddAlertAction
+    | RemoveAlertAction,
     Field(discriminator="type"),
 ]

@@ -1,11 +1,8 @@
 """Chat as one of the home's keys. A card is executed only by a request of its own."""
 
-from collections.abc import AsyncIterator
-from contextlib import aclosing
 from dataclasses import dataclass
 
 from fastapi import Request, Response
-from fastapi.responses import StreamingResponse
 
 from valetkey.agent.chat import Chat
 from valetkey.agent.events import Event, Outcome, Problem
@@ -13,6 +10,8 @@ from valetkey.agent.history import Entry
 from valetkey.core.consent import Narrowing
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.text import parse_name
+from valetkey.server.api.chat import streamed
+from valetkey.server.api.events import EventStream
 from valetkey.server.envelope import Ok, ok
 from valetkey.server.owner.desk import app_router, desk_of, signed_in
 from valetkey.server.routing import Body
@@ -50,14 +49,7 @@ async def clear_chat(request: Request, key: str, network: str | None = None) -> 
 @router.post("/chat/{key}/messages", response_model=Event)
 async def say(request: Request, key: str, body: ChatMessage, network: str | None = None) -> Response:
     """Server-sent events, each with one of these as its data."""
-    chat = _conversation(request, key, network).chat
-
-    async def events() -> AsyncIterator[str]:
-        async with aclosing(chat.say(body.text)) as reply:
-            async for event in reply:
-                yield f"event: {event.type}\ndata: {event.model_dump_json()}\n\n"
-
-    return StreamingResponse(events(), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
+    return EventStream(streamed(_conversation(request, key, network).chat, body.text))
 
 
 @router.post("/chat/{key}/cards/{card_id}", response_model=Ok[Outcome | Problem])

@@ -13,6 +13,7 @@ from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.previews import Preview
 from valetkey.core.record import Record
 from valetkey.core.runs import Run
+from valetkey.engine.alerts.records import NewAlertTarget
 from valetkey.keys.passkeys import CEREMONY_SECONDS
 from valetkey.server.owner.actions import OwnerAction
 from valetkey.server.owner.desk import Desk
@@ -35,6 +36,7 @@ class ActionState(Record):
     run: Run | None = None
     revocations: Revocations | None = None
     passkeys: PasskeyList | None = None
+    alert: NewAlertTarget | None = None
 
 
 class Errand:

@@ -10,6 +10,8 @@ from fastapi.responses import StreamingResponse
 
 from valetkey.core.record import Record
 from valetkey.core.runs import Run
+from valetkey.engine.alerts import targets
+from valetkey.engine.alerts.records import AlertTarget
 from valetkey.engine.schedules.records import Schedule
 from valetkey.server.api.events import EventStream, run_events
 from valetkey.server.envelope import Ok, ok
@@ -112,6 +114,11 @@ async def contacts(request: Request) -> Response:
 @router.get("/settings", response_model=Ok[list[Setting]])
 async def settings(request: Request) -> Response:
     return ok(await _wallet(request).config())
+
+
+@router.get("/alerts", response_model=Ok[list[AlertTarget]])
+async def alerts(request: Request) -> Response:
+    return ok(targets.find(desk_of(request).home))
 
 
 @router.get("/passkeys", response_model=Ok[AppPasskeys])
