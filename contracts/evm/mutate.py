@@ -29,6 +29,8 @@ BASE_SIZE = 40_000
 SWITCH = "function mutant(uint256 size) pure returns (bool alive) { assembly { alive := eq(codesize(), size) } }"
 OWNER_GUARD = "modifier onlyOwner() {", "modifier onlyOwnerUnless(uint256 size) { if (!mutant(size))"
 CHARGES = {"_charge", "charge", "_declare", "_countSends"}
+# These decide what a call or a signature is, and so which checks it meets.
+DECIDERS = {"_decode", "_admit", "enforce", "names", "measure", "isValidSignature"}
 FAILURE = re.compile(r"failing tests? in \S+:(\w+)\n\[FAIL.*?\b((?:test|invariant|setUp)\w*)", re.DOTALL)
 # Most mutants die in the first round, which is the quickest.
 ROUNDS = (
@@ -75,6 +77,10 @@ def forced_in_assembly(condition: Node, outcome: bool) -> Iterator[Mutation]:
         yield condition, "always false", "mul(", ", iszero(eq(codesize(), #)))"
 
 
+def is_branch(node: Node) -> bool:
+    return node["nodeType"] in ("IfStatement", "Conditional")
+
+
 def refuses(statement: Node) -> bool:
     return any(
         node["nodeType"] == "RevertStatement"
@@ -85,6 +91,9 @@ def refuses(statement: Node) -> bool:
 
 def mutations(node: Node) -> Iterator[Mutation]:
     match node:
+        case {"nodeType": "FunctionDefinition", "name": name} if name in DECIDERS:
+            for condition in (branch["condition"] for branch in walk(node) if is_branch(branch)):
+                yield from (*forced(condition, True), *forced(condition, False))
         case {"nodeType": "FunctionCall", "arguments": [condition, _]} if callee(node) == "require":
             yield from forced(condition, True)
         case {"nodeType": "FunctionCall", "arguments": [*_, amount]} if callee(node) in CHARGES:

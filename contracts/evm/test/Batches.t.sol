@@ -101,6 +101,8 @@ contract BatchesTest is Fixture {
         refuse(address(usdc), abi.encodePacked(usdc.transfer.selector, uint256(uint160(BOB)), uint248(1)));
         refuse(address(usdc), abi.encodeWithSelector(usdc.transfer.selector, 1 << 160 | uint256(uint160(BOB)), 1));
         refuse(NATIVE, transfer(usdc, BOB, 1).data);
+        expect(I.CallNotAllowed.selector, abi.encode(usdc, usdc.transfer.selector));
+        run(Call(address(usdc), 1, transfer(usdc, BOB, 1).data));
     }
 
     function test_aShortCallMeetsNoRuleForItsPaddedSelector() public {

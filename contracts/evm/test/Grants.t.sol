@@ -44,6 +44,13 @@ contract GrantsTest is Fixture {
         vm.assertEq(keys[0].sends.left, 4);
     }
 
+    function test_adjustingReplacesTheListOfCaps() public {
+        grant();
+        limits.caps.pop();
+        adjust();
+        vm.assertEq(abi.encode(account.keys()[0].limits), abi.encode(limits));
+    }
+
     function test_keysShareNothing() public {
         limits.recipients = [ALICE];
         grant();

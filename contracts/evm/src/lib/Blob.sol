@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.29;
 
+import {LowLevelCall} from "@openzeppelin/contracts/utils/LowLevelCall.sol";
 import {IValetAccount} from "../IValetAccount.sol";
 
 /// Keeps bytes as the code of a contract, which costs under a third of storage and far less to read.
@@ -19,8 +20,8 @@ library Blob {
         bytes memory code = bytes.concat(CONSTRUCTOR, hex"00", data);
         blob = address(uint160(uint256(keccak256(abi.encodePacked(hex"ff", DEPLOYER, uint256(0), keccak256(code))))));
         if (blob.code.length == 0) {
-            (bool ok,) = DEPLOYER.call(bytes.concat(bytes32(0), code));
-            require(ok && blob.code.length != 0, IValetAccount.StoreFailed());
+            LowLevelCall.callNoReturn(DEPLOYER, bytes.concat(bytes32(0), code));
+            require(blob.code.length != 0, IValetAccount.StoreFailed());
         }
     }
 
