@@ -16,6 +16,7 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python web/tasks.py lint
 	$(BIN)/python contracts/evm/build.py fmt
 
 bench: .venv/.dev

@@ -19,6 +19,7 @@ from valetkey.server.gate import Gate
 from valetkey.server.mcp import serve_mcp
 from valetkey.server.routing import faults_of, no_route
 from valetkey.server.service import Service
+from valetkey.server.static import serve_app
 from valetkey.wallet.schedules import connect_all, run_worker
 
 _RESTART_SECONDS = 5
@@ -50,7 +51,7 @@ ROUTERS = [
     monitoring.open_router,
     reference.router,
 ]
-MOUNTS: list[Callable[[FastAPI, Service], AbstractAsyncContextManager[None]]] = [serve_mcp, owner.open_desk]
+MOUNTS: list[Callable[[FastAPI, Service], AbstractAsyncContextManager[None]]] = [serve_mcp, owner.open_desk, serve_app]
 """Each adds routes of its own, and is open for as long as the server runs."""
 TASKS: list[Callable[[Service], Coroutine[Any, Any, None]]] = [_work, _follow_nodes]
 """Each runs until it is cancelled. One that fails is started again."""
