@@ -144,6 +144,24 @@ async def test_a_change_of_limits_forgets_nothing(stage):
     await stage.succeeds(key, stage.pay(120 * USDC))
 
 
+async def test_a_spend_under_a_shortened_window_does_not_erase_what_came_before(stage):
+    key = await stage.grant()
+    for _ in range(2):
+        await stage.succeeds(key, stage.pay(40 * USDC))
+        stage.devnet.advance_time(7 * HOUR)
+    await stage.adjust(key, caps={})
+    await stage.adjust(key, caps={stage.usdc: Rate(100 * USDC, HOUR)})
+    for _ in range(2):
+        await stage.succeeds(key, stage.pay(5 * USDC))
+        stage.devnet.advance_time(HOUR // 3)
+    assert await stage.left(key) == 90 * USDC
+    await stage.adjust(key)
+    assert await stage.left(key) == 10 * USDC
+    assert await denial(stage, key, stage.pay(10 * USDC + 1)) == (Limit.CAP, stage.usdc)
+    stage.devnet.advance_time(17 * HOUR)
+    assert await stage.left(key) == 90 * USDC
+
+
 @pytest.mark.parametrize("everyone", [False, True], ids=["one", "all"])
 async def test_a_revoked_key_is_refused_and_a_new_grant_inherits_nothing(stage, everyone):
     other = await stage.grant()

@@ -134,7 +134,7 @@ async def test_only_the_owner_signs_messages_and_declares(stage):
     # A class that the node has not seen: the token's, with another word in its ABI.
     contract = copy(artifact("TestUsdc"))
     sierra = contract.sierra()
-    sierra["abi"] = sierra["abi"].replace("holder", "someone")
+    sierra["abi"] = sierra["abi"].replace("holder", f"holder_{stage.address[-8:]}")
     contract.sierra = lambda: sierra
     contract.class_hash = compute_sierra_class_hash(create_sierra_compiled_contract(json.dumps(sierra)))
     bounds = Bounds.at(Gas(0, 10**9, 1000), Gas(10**9, 10**9, 10**9), keeps_reserve=True)
@@ -172,6 +172,9 @@ async def test_no_contract_can_manage_the_account(stage):
         stage.own("remove_passkey", 1, 0),
     ]:
         assert "owner only" in (await stage.simulate(key, stage.act(call))).refusal.reason
+    # Inside the owner's own transaction, the signature alone would let a change of class through.
+    change = stage.act(stage.own("upgrade", PLAIN_ACCOUNT))
+    assert "owner only" in (await stage.simulate(stage.owner, change)).refusal.reason
 
 
 async def test_a_callee_cannot_pose_as_a_limit(stage):

@@ -68,7 +68,7 @@ class Passkey:
         await self.stage.succeeds(self.stage.owner, call)
         return self
 
-    async def order(self, *calls, lasts=600, flags=PRESENT | VERIFIED, kind="webauthn.get", high_s=False):
+    async def order(self, *calls, lasts=600, flags=PRESENT | VERIFIED, kind="webauthn.get", high_s=False, size=37):
         stage = self.stage
         messages = labelled(stage.address, calls, payment_id("order"), lasts and await stage.now() + lasts)
         unsigned = invocation(stage.network.chain_id, stage.address, messages, BOUNDS)
@@ -79,7 +79,7 @@ class Passkey:
         rest = b',"origin":"http://localhost:4000","crossOrigin":false}'
         encoded = base64.urlsafe_b64encode(challenge).rstrip(b"=")
         client_data = b'{"type":"%s","challenge":"%s"%s' % (kind.encode(), encoded, rest)
-        authenticator_data = hashlib.sha256(b"localhost").digest() + bytes([flags, 0, 0, 0, 1])
+        authenticator_data = (hashlib.sha256(b"localhost").digest() + bytes([flags, 0, 0, 0, 1]))[:size]
         signed = self.key.sign(authenticator_data + hashlib.sha256(client_data).digest(), ec.ECDSA(SHA256()))
         r, s = decode_dss_signature(signed)
         s = (max if high_s else min)(s, P256_ORDER - s)
@@ -153,3 +153,18 @@ async def test_a_passkey_is_a_new_point_on_the_curve(stage):
     for x, y in [(0, 0), (1, 1), (point.x, point.y)]:
         refusal = await stage.refused(stage.owner, stage.own("add_passkey", 1, *split(x), *split(y)))
         assert "bad passkey" in refusal.reason
+
+
+async def test_an_assertion_must_be_well_formed(stage):
+    passkey = await Passkey(stage).add()
+    assert "bad signature" in await (await passkey.order(stage.pay(5), size=36)).run()
+    padded = await passkey.order(stage.pay(5))
+    padded.signature.append(0)
+    assert "bad signature" in await padded.run()
+
+
+async def test_an_account_has_at_most_16_passkeys(stage):
+    points = [Passkey(stage).point for _ in range(17)]
+    *calls, last = [stage.own("add_passkey", 1, *split(point.x), *split(point.y)) for point in points]
+    await stage.succeeds(stage.owner, *calls)
+    assert "at most 16 passkeys" in (await stage.refused(stage.owner, last)).reason

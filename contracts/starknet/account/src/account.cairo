@@ -132,17 +132,16 @@ mod ValetAccount {
 
         fn reset(ref self: ContractState) {
             owner_only();
-            keys::revoke_all();
-            passkeys::void_all();
+            void_all();
             if store::read(store::FIRST_BLOCK) == 0 {
                 store::write(store::FIRST_BLOCK, starknet::get_block_number().into());
             }
-            emit(events::Event::Reset(Voided {}));
         }
 
         fn upgrade(ref self: ContractState, class_hash: ClassHash) {
             owner_only();
             assert(starknet::get_tx_info().signature.len() == 2, errors::OWNER_ONLY);
+            void_all();
             replace_class_syscall(class_hash).unwrap_syscall();
         }
 
@@ -219,6 +218,14 @@ mod ValetAccount {
     fn owner_only() {
         let info = get_execution_info();
         assert(info.caller_address == info.contract_address, errors::OWNER_ONLY);
+    }
+
+    /// Storage outlives a change of class, and no key or passkey may.
+    #[inline(never)]
+    fn void_all() {
+        keys::revoke_all();
+        passkeys::void_all();
+        emit(events::Event::Reset(Voided {}));
     }
 
     #[inline(never)]

@@ -135,9 +135,9 @@ pub trait IValetAccount<T> {
     fn revoke(ref self: T, key: felt252);
     fn revoke_all(ref self: T);
     fn set_denied(ref self: T, who: ContractAddress, denied: bool);
-    /// Voids all keys and passkeys. Goes with every change into this class, and out of it.
+    /// Voids all keys and passkeys. Goes with every change into this class.
     fn reset(ref self: T);
-    /// Changes the account's class. Only the owner's Stark key may, and no passkey.
+    /// Voids all keys and passkeys, and changes the account's class. Only the owner's Stark key may.
     fn upgrade(ref self: T, class_hash: ClassHash);
     fn add_passkey(ref self: T, passkey: Passkey);
     fn remove_passkey(ref self: T, x: u256);

@@ -7,19 +7,21 @@
 //! |---|---|
 //! | 0 | What is left, the open bucket's last spend, and when that bucket closes |
 //! | 1 | The open bucket's amount plus what is left, which a spend does not change |
-//! | 2 | The rate |
+//! | 2 | The rate, and the window that was last in force |
 //! | 3 to 6 | A closed bucket each: its amount and its last spend |
+//! | 7 | The shelf: what only a shortened window freed, its last spend, and when it was to free |
 //!
 //! Most spends thus read and write slot 0 alone.
 
+use core::cmp::{max, min};
 use core::num::traits::SaturatingSub;
 use crate::errors;
 use crate::interface::{Hold, Meter, Rate};
-use crate::store::{read_packed, write_packed};
+use crate::store::{read_packed, write, write_packed};
 
 const SHORTEST_WINDOW: u32 = 60;
 const LONGEST_WINDOW: u32 = 366 * 86400;
-/// Five buckets of this much cannot overflow.
+/// Five buckets and a shelf of this much cannot overflow.
 const LARGEST_AMOUNT: u128 = 0x10000000000000000000000000000000;
 
 #[derive(Drop)]
@@ -47,12 +49,12 @@ fn load(at: felt252, rate: Rate, now: u64) -> Box<State> {
     let (room, _, _) = read_packed(at + 1);
     let window = rate.window.into();
     let (mut holds, mut closed, mut spare, mut bucket) = (array![], 0, 0, at + 3);
-    while bucket != at + 7 {
+    while bucket != at + 8 {
         let (amount, last_spend, _) = read_packed(bucket);
         if amount != 0 && now < last_spend + window {
             closed += amount;
             holds.append(Hold { amount, frees_at: last_spend + window });
-        } else {
+        } else if bucket != at + 7 {
             spare = bucket;
         }
         bucket += 1;
@@ -124,6 +126,8 @@ pub fn set_rate(at: felt252, rate: Rate, now: u64) {
     let (_, is_in_use, _) = read_packed(at + 1);
     if is_in_use == 0 {
         clear(at);
+    } else {
+        shelve(at, rate.window.into(), now);
     }
     let state = load(at, rate, now).unbox();
     let left = rate.amount.saturating_sub(state.open + state.closed);
@@ -133,10 +137,43 @@ pub fn set_rate(at: felt252, rate: Rate, now: u64) {
     let closes_at = if state.open == 0 {
         0
     } else {
-        core::cmp::min(state.closes_at, now + (rate.window.into() + 3) / 4)
+        min(state.closes_at, now + (rate.window.into() + 3) / 4)
     };
     save(at, left, room - old_left, state.last_spend, closes_at);
-    write_packed(at + 2, rate.amount, rate.window.into(), 0);
+    write_packed(at + 2, rate.amount, rate.window.into(), rate.window.into());
+}
+
+/// Moves what the last window holds and `window` would free to where no spend overwrites it.
+#[inline(never)]
+fn shelve(at: felt252, window: u64, now: u64) {
+    let (_, _, last_window) = read_packed(at + 2);
+    let (mut shelved, mut spent_at, mut until) = read_packed(at + 7);
+    until = max(until, spent_at + last_window);
+    if until <= now {
+        shelved = 0;
+    }
+    let (left, _, _) = read_packed(at);
+    let (room, _, _) = read_packed(at + 1);
+    for bucket in [at, at + 3, at + 4, at + 5, at + 6].span() {
+        let (mut amount, last_spend, _) = read_packed(*bucket);
+        if *bucket == at {
+            amount = room - left;
+        }
+        if amount != 0 && last_spend + window <= now && now < last_spend + last_window {
+            shelved = min(shelved + amount, LARGEST_AMOUNT);
+            spent_at = max(spent_at, last_spend);
+            until = max(until, last_spend + last_window);
+            write_packed(*bucket, 0, 1, 0);
+            if *bucket == at {
+                save(at, 0, 0, 1, 0);
+            }
+        }
+    }
+    if shelved == 0 {
+        write(at + 7, 0);
+    } else {
+        write_packed(at + 7, shelved, spent_at, until);
+    }
 }
 
 /// Takes the rate out of force. The buckets stay, in case it comes back.
@@ -145,11 +182,12 @@ pub fn suspend(at: felt252) {
     let (left, last_spend, closes_at) = read_packed(at);
     let (room, _, _) = read_packed(at + 1);
     save(at, 0, room - left, last_spend, closes_at);
-    write_packed(at + 2, 0, 0, 0);
+    let (_, _, last_window) = read_packed(at + 2);
+    write_packed(at + 2, 0, 0, last_window);
 }
 
-/// Frees every bucket. No slot is left at zero: filling an empty slot costs ten times a write,
-/// and a key's fee estimate should not depend on the hour at which its transaction lands.
+/// Frees every bucket. No slot that a spend writes is left at zero: filling one costs ten times a
+/// write, and a key's fee estimate should not depend on the hour at which its transaction lands.
 #[inline(never)]
 pub fn clear(at: felt252) {
     save(at, 0, 0, 1, 0);
@@ -158,6 +196,7 @@ pub fn clear(at: felt252) {
         write_packed(bucket, 0, 1, 0);
         bucket += 1;
     }
+    write(at + 7, 0);
 }
 
 #[inline(never)]
