@@ -12,7 +12,7 @@ from valetkey.chains.starknet import account as account_module
 from valetkey.chains.starknet.chain import StarknetChain
 from valetkey.chains.starknet.fees import Bounds
 from valetkey.chains.starknet.felts import invoke
-from valetkey.core.calls import payment_id
+from valetkey.core.calls import Approve, payment_id
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.limits import Rate
 
@@ -45,6 +45,15 @@ async def test_an_account_is_funded_first_and_an_interrupted_set_up_goes_on():
         await stage.succeeds(await stage.grant(), stage.pay(USDC))
     finally:
         await stage.chain.close()
+
+
+async def test_a_simulation_shows_the_strk_that_another_tokens_transfer_takes(stage):
+    token, strk = stage.odd_token(fee=1), (stage.coin, stage.address)
+    toll = invoke(token, "take_toll_in", int(stage.coin, 16))
+    await stage.succeeds(stage.owner, toll, Approve(token=stage.coin, spender=token, units=1))
+    for paid, change in [(stage.usdc, 0), (token, -1)]:
+        simulation = await stage.simulate(stage.owner, stage.pay(5, token=paid), watch=[strk])
+        assert (simulation.refusal, simulation.after[strk] - simulation.before[strk]) == (None, change)
 
 
 async def test_a_simulation_shows_what_then_happens(stage):

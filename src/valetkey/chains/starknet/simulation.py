@@ -105,19 +105,22 @@ class Simulator:
 
     async def _rehearse(self, request: Request) -> _Rehearsal:
         holdings = list(dict.fromkeys([*request.watch, self._strk]))
+        # STRK is slow to read, and keeps its balance unless it is called. The trace shows whether it was.
+        spares_strk = all(isinstance(call, Transfer) and call.token != self._strk[0] for call in request.calls)
         for attempt in range(_TRIES):
             if not self._is_ours:
                 await self._read_account()
             assert self._nonce is not None
             nonce, class_hash = self._nonce, self._class
-            messages, views = self._messages(request), [self._tokens.balance_message(each) for each in holdings]
+            messages = self._messages(request)
+            again = [each for each in holdings if not (spares_strk and each == self._strk)]
             # While other transactions land, the nonce moves between two requests. A wrong guess costs the node little.
             guesses = range(nonce, nonce + (3 if attempt else 1))
             # The account is read in this task: from one of its own, the reads would miss the others' request.
             others = asyncio.gather(
                 self._node.rpc.check_chain_id(),
                 self._node.head(),
-                *(self._run(request, messages, views, guess) for guess in guesses),
+                *(self._run(request, messages, holdings, again, guess) for guess in guesses),
                 return_exceptions=True,
             )
             nonces = await self._read_account()
@@ -125,8 +128,11 @@ class Simulator:
             run = next((run for run in runs if run), None)
             if run is None or class_hash != self._class:
                 continue
+            if spares_strk and _reaches(_execution(run[1]), int(self._strk[0], 16)):
+                spares_strk = False
+                continue
             if "revert_reason" not in _execution(run[0]):
-                return self._read(request, messages, holdings, run, head, nonces)
+                return self._read(request, messages, holdings, again, run, head, nonces)
             # Raises for a token that gives no balance, and learns the spelling of one that does.
             await self._tokens.balances(holdings)
         raise ValetkeyError(
@@ -161,10 +167,10 @@ class Simulator:
         return messages
 
     async def _run(
-        self, request: Request, messages: Sequence[Message], views: Sequence[Message], nonce: int
+        self, request: Request, messages: Sequence[Message], holdings: list[Holding], again: list[Holding], nonce: int
     ) -> list[dict[str, Any]] | None:
         """None if the nonce is not the account's."""
-        first_views = list(views)
+        first_views, last_views = ([*map(self._tokens.balance_message, each)] for each in (holdings, again))
         if self._is_ours and not request.actor.is_owner:
             tokens = [int(token, 16) for token in self._own_tokens(request)]
             key = int(request.actor.public_key, 16)
@@ -172,7 +178,7 @@ class Simulator:
         queries = [
             as_query(self._invocation(first_views, TRIAL), nonce),
             as_query(self._invocation(messages, TRIAL), nonce + 1, request.actor),
-            as_query(self._invocation(views, TRIAL), nonce + 2),
+            as_query(self._invocation(last_views, TRIAL), nonce + 2),
         ]
         try:
             run: list[dict[str, Any]] = await self._node.ask(
@@ -192,12 +198,14 @@ class Simulator:
         request: Request,
         messages: Sequence[Message],
         holdings: Sequence[Holding],
+        again: Sequence[Holding],
         run: Sequence[dict[str, Any]],
         head: Head,
         nonces: Nonces,
     ) -> _Rehearsal:
         first, last = ([from_hex(call["result"]) for call in _execution(run[n]).get("calls", ())] for n in (0, 2))
-        before, after = (_balances(holdings, answers) for answers in (first, last))
+        before = _balances(holdings, first)
+        after = before | _balances(again, last)
         standing = standing_from(first[-1], self._own_tokens(request)) if len(first) > len(holdings) else None
         used, going = (Gas.of_estimate(run[1]["fee_estimation"], what) for what in ("consumed", "price"))
         reason = _execution(run[1]).get("revert_reason")
@@ -245,6 +253,11 @@ def _gas_guess(calls: Sequence[Call]) -> int:
 def _execution(simulated: dict[str, Any]) -> dict[str, Any]:
     execution: dict[str, Any] = simulated["transaction_trace"]["execute_invocation"]
     return execution
+
+
+def _reaches(frame: dict[str, Any], contract: int) -> bool:
+    calls = frame.get("calls", ())
+    return any(int(call["contract_address"], 16) == contract or _reaches(call, contract) for call in calls)
 
 
 def _balances(holdings: Sequence[Holding], answers: Sequence[Sequence[int]]) -> dict[Holding, int]:
