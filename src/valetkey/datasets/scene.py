@@ -13,7 +13,7 @@ from valetkey.core.text import quoted
 from valetkey.core.tokens import Token
 from valetkey.datasets.samples import ACCOUNT, UNLIMITED, Sample
 from valetkey.devnet import scenes
-from valetkey.devnet.anvil import MOST_UNITS
+from valetkey.devnet.base import MOST_UNITS
 from valetkey.devnet.contracts import ZERO, Contracts, deployer_of
 
 ADDRESS = re.compile(r"(?<![0-9A-Za-z])0x[0-9a-fA-F]{40}(?![0-9A-Za-z])")

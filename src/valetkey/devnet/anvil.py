@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 import sys
 import time
@@ -24,8 +23,6 @@ if TYPE_CHECKING:
 BASE_FEE_WEI = 10_000_000
 BLOCK_GAS_LIMIT = 300_000_000
 KEPT_STATES = 128
-MOST_UNITS = 2**128
-LONGEST_JUMP_SECONDS = 100 * 365 * 86_400
 
 _BLOCK_HASH_HISTORY = "0x0000F90827F1C53a10cb7A02335B175320002935"
 _FINALITY_BLOCKS = 64
@@ -41,10 +38,7 @@ class AnvilDevnet(Devnet):
 
         return Contracts(self.rpc_url)
 
-    def fund(self, address: str, token: Token, units: int) -> None:
-        address = self.network.parse_address(address)
-        if not 0 < units < MOST_UNITS:
-            raise ValetkeyError(Code.INVALID_INPUT, "The faucet gives more than zero and fewer than 2^128 base units.")
+    def _fund(self, address: str, token: Token, units: int) -> None:
         chain = self.contracts
         if token != self.network.fee_token and chain.rpc("eth_getCode", token.address, "latest") == "0x":
             raise ValetkeyError(Code.NOT_FOUND, f"The local chain has no {token.symbol} contract at {token.address}.")
@@ -61,9 +55,7 @@ class AnvilDevnet(Devnet):
                     "The faucet has ETH, WETH and tokens that anyone may mint. A contract can refuse ETH.",
                 ) from error
 
-    def advance_time(self, seconds: int) -> None:
-        if not 0 <= seconds <= LONGEST_JUMP_SECONDS:
-            raise ValetkeyError(Code.INVALID_INPUT, f"The clock moves forward by 0 s to 100 years, not by {seconds} s.")
+    def _advance_time(self, seconds: int) -> None:
         self.rpc("evm_increaseTime", [seconds])
         self.rpc("evm_mine")
 
@@ -100,16 +92,9 @@ class AnvilDevnet(Devnet):
         # A dump has no old states, so after a restart the finalized block must be a new one for reads there to work.
         restarted = (self.folder / keeper.STATE_FILE).exists()
         self.rpc("anvil_mine", [hex(_FINALITY_BLOCKS if restarted else 1)])
-        status = self.status()
-        arguments = [self.folder, status.rpc_url, status.pid, status.block_number]
-        command = [sys.executable, "-P", "-m", keeper.__name__, *map(str, arguments)]
-        child = process.spawn(command, self.folder / "keeper.log")
-        write_atomically(self.folder / "keeper.json", json.dumps([child.pid, command]).encode())
+        self._start_keeper(keeper.__name__, self._block_number())
 
     def _before_stop(self) -> None:
-        with suppress(FileNotFoundError):
-            if running := process.find(*json.loads((self.folder / "keeper.json").read_bytes())):
-                process.end(running)
         if sys.platform == "win32":
             # Windows ends a process with no warning, so anvil makes no dump on exit.
             write_atomically(self.folder / keeper.STATE_FILE, keeper.dump_state(self.rpc_url))

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 LOCK_FILE = "node.lock"
 BLOCK_TIME_RANGE_SECONDS = (0.01, 3600)
+MOST_UNITS = 2**128
+LONGEST_JUMP_SECONDS = 100 * 365 * 86_400
 
 
 @dataclass(frozen=True)
@@ -64,16 +67,15 @@ class Devnet(ABC):
         self.shared_url: str | None = None
         """Set to use a node that another home runs."""
         self._record = self.folder / "node.json"
+        self._keeper_record = self.folder / "keeper.json"
         self._log = self.folder / "node.log"
         self._lock = FileLock(self.folder / LOCK_FILE, timeout=900)
 
     @abstractmethod
-    def fund(self, address: str, token: Token, units: int) -> None:
-        """Add `units` to the balance of `address`. They are there when this returns."""
+    def _fund(self, address: str, token: Token, units: int) -> None: ...
 
     @abstractmethod
-    def advance_time(self, seconds: int) -> None:
-        """Move the chain's clock forward and mine a block at the new time."""
+    def _advance_time(self, seconds: int) -> None: ...
 
     @abstractmethod
     def _command(self, port: int, block_time: float | None) -> list[str]:
@@ -105,6 +107,7 @@ class Devnet(ABC):
         """Save the chain and end the node, if it runs."""
         with self._locked():
             if node := self._node():
+                self._stop_keeper()
                 self._before_stop()
                 process.end(node)
 
@@ -115,6 +118,19 @@ class Devnet(ABC):
         if not last.find():
             return DevnetStatus(running=False, rpc_url=last.rpc_url)
         return DevnetStatus(True, last.rpc_url, last.pid, self._block_number(), last.block_time)
+
+    def fund(self, address: str, token: Token, units: int) -> None:
+        """Add `units` to the balance of `address`. They are there when this returns."""
+        address = self.network.parse_address(address)
+        if not 0 < units < MOST_UNITS:
+            raise ValetkeyError(Code.INVALID_INPUT, "The faucet gives more than zero and fewer than 2^128 base units.")
+        self._fund(address, token, units)
+
+    def advance_time(self, seconds: int) -> None:
+        """Move the chain's clock forward and mine a block at the new time."""
+        if not 0 <= seconds <= LONGEST_JUMP_SECONDS:
+            raise ValetkeyError(Code.INVALID_INPUT, f"The clock moves forward by 0 s to 100 years, not by {seconds} s.")
+        self._advance_time(seconds)
 
     @property
     def rpc_url(self) -> str:
@@ -163,6 +179,18 @@ class Devnet(ABC):
             child.kill()
             child.wait()
             raise
+
+    def _start_keeper(self, module: str, *more: object) -> None:
+        """Run `module` beside the node to save its chain, with the folder, the node's URL and pid, and `more`."""
+        arguments = [self.folder, self.rpc_url, self.status().pid, *more]
+        command = [sys.executable, "-P", "-m", module, *map(str, arguments)]
+        child = process.spawn(command, self.folder / "keeper.log")
+        write_atomically(self._keeper_record, json.dumps([child.pid, command]).encode())
+
+    def _stop_keeper(self) -> None:
+        with suppress(FileNotFoundError):
+            if running := process.find(*json.loads(self._keeper_record.read_bytes())):
+                process.end(running)
 
     def _node(self) -> psutil.Process | None:
         last = self._last_launch()

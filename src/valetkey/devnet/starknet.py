@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,8 +15,7 @@ from valetkey.chains.starknet.felts import short_string, split
 from valetkey.chains.starknet.transactions import ADD_METHODS, StarkKey, declaration, invocation
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.devnet import process, starknet_history
-from valetkey.devnet.anvil import LONGEST_JUMP_SECONDS, MOST_UNITS
-from valetkey.devnet.base import Devnet, write_atomically
+from valetkey.devnet.base import Devnet
 from valetkey.devnet.rpc import request
 from valetkey.devnet.starknet_history import History
 from valetkey.devnet.starknet_programs import node
@@ -32,18 +30,13 @@ _AMPLE = Bounds(Gas(10**6, 10 * MOST_L2_GAS, 10**6), Gas(10**12, 10**12, 10**12)
 
 
 class StarknetDevnet(Devnet):
-    def fund(self, address: str, token: Token, units: int) -> None:
-        address = self.network.parse_address(address)
-        if not 0 < units < MOST_UNITS:
-            raise ValetkeyError(Code.INVALID_INPUT, "The faucet gives more than zero and fewer than 2^128 base units.")
+    def _fund(self, address: str, token: Token, units: int) -> None:
         if token.symbol in _MINTED_BY_NODE:
             self.rpc("devnet_mint", {"address": address, "amount": units, "unit": _MINTED_BY_NODE[token.symbol]})
         else:
             self.send([message(token.address, "mint", int(address, 16), *split(units))])
 
-    def advance_time(self, seconds: int) -> None:
-        if not 0 <= seconds <= LONGEST_JUMP_SECONDS:
-            raise ValetkeyError(Code.INVALID_INPUT, f"The clock moves forward by 0 s to 100 years, not by {seconds} s.")
+    def _advance_time(self, seconds: int) -> None:
         self.rpc("devnet_increaseTime", {"time": seconds})
 
     def send(self, messages: Sequence[Message]) -> None:
@@ -93,16 +86,9 @@ class StarknetDevnet(Devnet):
         usdc = artifact("TestUsdc")
         if not self._has("starknet_getClassHashAt", contract_address(usdc.class_hash, 0, [])):
             self.deploy(usdc)
-        status = self.status()
-        arguments = map(str, [self.folder, status.rpc_url, status.pid])
-        command = [sys.executable, "-P", "-m", starknet_history.__name__, *arguments]
-        child = process.spawn(command, self.folder / "keeper.log")
-        write_atomically(self.folder / "keeper.json", json.dumps([child.pid, command]).encode())
+        self._start_keeper(starknet_history.__name__)
 
     def _before_stop(self) -> None:
-        with suppress(FileNotFoundError):
-            if running := process.find(*json.loads((self.folder / "keeper.json").read_bytes())):
-                process.end(running)
         # A node that no longer answers must still be stoppable, and the keeper has saved all that it could.
         with suppress(ValetkeyError):
             History(self.folder).catch_up(self.rpc_url)
