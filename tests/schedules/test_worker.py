@@ -92,6 +92,16 @@ def test_it_pays_once_when_due_to_the_address_that_was_previewed(make_sandbox, n
     assert (sandbox.balance(sandbox.alice), sandbox.balance("bob")) == ("2", "0")
 
 
+def test_an_undeployed_starknet_address_is_paid_only_while_it_is_a_contact(make_sandbox):
+    sandbox = make_sandbox("local-starknet")
+    bot = sandbox.grant()
+    bot.execute(scheduled(send("2"), after=1))
+    sandbox.owner.remove_contact("alice")
+    with working(sandbox):
+        until(lambda: latest(bot).status == "failed")
+    assert ("would be lost" in latest(bot).note, sandbox.balance(sandbox.alice)) == (True, "0")
+
+
 def test_batches_swaps_and_shares_are_worked_out_when_they_are_due(sandbox):
     bot = sandbox.grant(caps="900 USDC/24h", allow="uniswap")
     swap = {"action": "swap", "asset_in": "USDC", "asset_out": "WETH", "amount": "10"}

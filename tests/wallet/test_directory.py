@@ -86,3 +86,8 @@ def test_a_journal_from_a_later_version_or_a_damaged_one_is_named_and_left_alone
     with refused("STORAGE_ERROR", "journal.sqlite"):
         Wallet.open(home=tmp_path)
     assert journal.read_text() == "not a database" * 100
+
+
+def test_a_chain_id_that_javascript_would_round_is_text_in_json(wallet):
+    ids = {network.name: network.to_json()["chain_id"] for network in wallet.networks()}
+    assert (ids["base"], ids["starknet"]) == (8453, str(int.from_bytes(b"SN_MAIN")))

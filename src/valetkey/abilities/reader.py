@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from valetkey.abilities.sketch import Sketch
@@ -67,6 +67,19 @@ class Reader:
 
     async def token_if_any(self, address: str) -> Token | None:
         return await _unless(Code.INVALID_INTENT, self.token(address))
+
+    async def tokens_at(self, addresses: Iterable[str]) -> dict[str, Token]:
+        """For showing what the chain has on record, where an address need not be a working token."""
+
+        async def find(address: str) -> Token:
+            try:
+                return await self.token(address)
+            except ValetkeyError as error:
+                if error.code is Code.NETWORK_ERROR:
+                    raise
+                return Token(symbol=f"units of {address}", address=address, decimals=0)
+
+        return {token.address: token for token in await asyncio.gather(*map(find, addresses))}
 
     async def tokens_in_use(self) -> list[Token]:
         """Those that can have allowances: the known ones, and any other that the account has approved."""

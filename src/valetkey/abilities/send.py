@@ -13,6 +13,7 @@ from valetkey.core.amounts import ALL
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.intents import AmountText, IntentSpec, Memo, Name
 from valetkey.core.previews import Payee
+from valetkey.core.record import ChainId
 from valetkey.core.tokens import Amount, Token
 
 
@@ -21,7 +22,7 @@ class SendParams(Params):
     amount: AmountText = Field(description='In whole tokens, like "2.5". Or "all", or a percentage.')
     reference: Name | None = Field(default=None, description="An invoice number. Each is paid once to a recipient.")
     memo: Memo | None = None
-    chain_id: int | None = Field(default=None, description="Refuses any other chain.")
+    chain_id: ChainId | None = Field(default=None, description="Refuses any other chain.")
     max_gas: int | None = Field(default=None, gt=0, description="Units of gas.")
     max_fee: AmountText | None = Field(default=None, description="In the native coin, fee bumps included.")
 

@@ -9,7 +9,7 @@ from pydantic import AwareDatetime
 
 from valetkey.core.calls import Approve, Call, Invoke, Transfer
 from valetkey.core.errors import Code, ValetkeyError
-from valetkey.core.record import Record
+from valetkey.core.record import ChainId, Record
 from valetkey.core.tokens import Amount, Token
 
 
@@ -31,7 +31,7 @@ class Narrowing(Record):
 
 class Scope(Record):
     chain: str
-    chain_id: int
+    chain_id: ChainId
     tokens: tuple[Token, ...] = ()
     max_amount: dict[str, str] = {}
     """By symbol: the most that is transferred or approved."""

@@ -8,6 +8,8 @@ from valetkey.core.errors import Code, ValetkeyError
 
 Units = Annotated[int, PlainSerializer(str, when_used="json")]
 """A count of a token's smallest unit. Text in JSON, whose readers round large numbers."""
+ChainId = Annotated[int, PlainSerializer(lambda id: id if id < 2**53 else str(id), int | str, when_used="json")]
+"""Decimal text in JSON where it would be rounded, as Starknet's would."""
 
 
 class Record(BaseModel):

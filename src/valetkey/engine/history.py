@@ -100,7 +100,8 @@ async def _store_page(link: Link, spends: list[Spend], first: int, last: int, fi
     own = link.database.read(attempts.known, list({s.tx_hash for s in spends}))
     foreign = [spend for spend in spends if spend.tx_hash not in own]
     network = link.network
-    tokens, names = await asyncio.gather(_tokens(link, network, foreign), _key_names(link, foreign))
+    spent = {spend.token for spend in foreign if spend.token}
+    tokens, names = await asyncio.gather(link.reader().tokens_at(spent), _key_names(link, foreign))
     found = [
         _as_run(network, list(group), tokens, names, final_block)
         for _, group in groupby(foreign, key=lambda spend: spend.tx_hash)
@@ -166,21 +167,6 @@ def _as_run(
         ),
     )
     return run, list(dict.fromkeys(spend.payment_id for spend in spends))
-
-
-async def _tokens(link: Link, network: Network, spends: Sequence[Spend]) -> dict[str, Token]:
-    async def find(address: str) -> Token:
-        if token := network.token_at(address):
-            return token
-        try:
-            _, decimals = await link.chain.describe_token(address)
-            return Token.parse({"symbol": address, "address": address, "decimals": decimals})
-        except ValetkeyError as error:
-            if error.code is Code.NETWORK_ERROR:
-                raise
-            return Token(symbol=f"units of {address}", address=address, decimals=0)
-
-    return {token.address: token for token in await asyncio.gather(*map(find, {s.token for s in spends if s.token}))}
 
 
 async def _key_names(link: Link, spends: Sequence[Spend]) -> dict[str, str]:

@@ -2,14 +2,17 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from valetkey.abilities import Reader
+from valetkey.abilities.sketch import Sketch
 from valetkey.chains.protocol import Actor, Chain
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.networks import Network
+from valetkey.core.runs import Run
 from valetkey.core.settings import Delegation, Settings
 from valetkey.engine.home import Home
 from valetkey.engine.journal.attempts import Sender
@@ -52,6 +55,11 @@ class Link:
     def network(self) -> Network:
         """With the tokens that the home knows now."""
         return self.home.network(self.name, self.home.settings())
+
+    def reader(self, approvals: Callable[[bool], Awaitable[set[tuple[str, str]]]] | None = None) -> Reader:
+        """For looking things up outside any run."""
+        run, owner = Run(network=self.name, key=None, ability="read"), Actor(self.chain.address, True)
+        return Reader(Sketch(self.chain, self.network, self.home.settings(), run, owner, None, approvals), "wallet")
 
     def sender(self, actor: Actor) -> Sender:
         return Sender(self.chain_id, self.chain.sender(actor))

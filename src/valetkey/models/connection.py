@@ -5,8 +5,10 @@ Only its direct API is used. Its `Agent` prints a banner and asks its makers' se
 
 import asyncio
 import json
+import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from urllib.parse import urlsplit
 
 import httpx2
 from pydantic_ai import messages as parts
@@ -26,6 +28,7 @@ MAX_REPLY_CHARACTERS = 40_000
 _CONNECT_SECONDS = 10
 _RETRIES = 1
 _NO_KEY = "none"
+_LIBRARY_LOGS = ("httpx2", "openai._base_client", "anthropic._base_client")
 _HINTS = {
     401: "Check the setting model_api_key.",
     403: "Check the setting model_api_key.",
@@ -38,7 +41,18 @@ _HINTS = {
 async def connect(choice: ModelChoice) -> AsyncIterator["Connection"]:
     # A redirect, or a proxy from the environment, would take the user's words to a host that they did not choose.
     timeout = httpx2.Timeout(REPLY_SECONDS, connect=_CONNECT_SECONDS)
-    async with httpx2.AsyncClient(follow_redirects=False, trust_env=False, timeout=timeout) as http:
+    host = urlsplit(choice.url).hostname or ""
+
+    def hides_url(record: logging.LogRecord) -> bool:
+        return host not in record.getMessage().lower()
+
+    async with AsyncExitStack() as stack:
+        # The libraries log each request's URL, which may hold a key.
+        for log in map(logging.getLogger, _LIBRARY_LOGS):
+            log.addFilter(hides_url)
+            stack.callback(log.removeFilter, hides_url)
+        client = httpx2.AsyncClient(follow_redirects=False, trust_env=False, timeout=timeout)
+        http = await stack.enter_async_context(client)
         yield Connection(_anthropic(choice, http) if choice.provider == "anthropic" else _openai(choice, http))
 
 

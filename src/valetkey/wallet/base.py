@@ -8,12 +8,9 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from valetkey.abilities import Reader
-from valetkey.abilities.sketch import Sketch
 from valetkey.chains import chain_class
-from valetkey.chains.protocol import Actor
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.networks import Network, parse_rpc_urls
-from valetkey.core.runs import Run
 from valetkey.core.settings import Settings
 from valetkey.core.text import parse_name, suggestion
 from valetkey.core.times import parse_duration
@@ -193,11 +190,7 @@ class Base:
         return (names or list(keys))[-1]
 
     def _reader(self, link: Link) -> Reader:
-        """For looking things up outside any run."""
-        run = Run(network=link.name, key=None, ability="read")
-        sketch = Sketch(link.chain, link.network, self.home.settings(), run, Actor(link.chain.address, True), None)
-        sketch.approvals = partial(approved, link)
-        return Reader(sketch, "wallet")
+        return link.reader(partial(approved, link))
 
     def _wait(self, given: float | None, settings: Settings | None = None) -> float:
         return parse_duration((settings or self.home.settings()).value("wait") or "") if given is None else given

@@ -10,7 +10,7 @@ from valetkey.core.text import parse_name
 from valetkey.core.tokens import Amount
 from valetkey.engine import grants
 from valetkey.language import Vocabulary
-from valetkey.wallet.key_reports import held_entry, tokens_at
+from valetkey.wallet.key_reports import held_entry
 from valetkey.wallet.keys import Keyholding
 from valetkey.wallet.paying import Request
 
@@ -102,7 +102,7 @@ class Inquiries(Keyholding):
             raise ValetkeyError(Code.INVALID_INPUT, "A new key needs a cap.", 'Give one like "100 USDC/24h".')
         limits, reader = key.limits if key else grants.first_limits(name, network), self._reader(link)
         grant = await grants.apply(reader, wanted, limits, Delegation(), now)
-        tokens = await tokens_at(reader, [token for token, rate in grant.limits.caps.items() if rate.amount])
+        tokens = await reader.tokens_at([token for token, rate in grant.limits.caps.items() if rate.amount])
         return GrantDraft(
             network=network.name,
             key=name,

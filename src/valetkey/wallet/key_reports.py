@@ -1,11 +1,8 @@
 """A key as the chain has it, in the owner's units and words."""
 
-import asyncio
-from collections.abc import Iterable
 from typing import Literal
 
 from valetkey.abilities import Reader
-from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.limits import GrantedKey, Meter, expiry_warning
 from valetkey.core.previews import Payee
 from valetkey.core.settings import KeyEntry, Settings
@@ -14,18 +11,6 @@ from valetkey.core.times import format_duration, moment
 from valetkey.core.tokens import Token
 from valetkey.engine.grants import in_words
 from valetkey.wallet.reports import Gauge, KeyInfo
-
-
-async def tokens_at(reader: Reader, addresses: Iterable[str]) -> dict[str, Token]:
-    async def find(address: str) -> Token:
-        try:
-            return await reader.token(address)
-        except ValetkeyError as error:
-            if error.code is Code.NETWORK_ERROR:
-                raise
-            return Token(symbol=f"units of {address}", address=address, decimals=0)
-
-    return {token.address: token for token in await asyncio.gather(*map(find, addresses))}
 
 
 def held_entry(settings: Settings, network: str, key: GrantedKey) -> tuple[str, KeyEntry | None]:
@@ -39,7 +24,7 @@ async def key_info(reader: Reader, settings: Settings, key: GrantedKey, now: int
     network, limits, standing = reader.network, key.limits, key.standing
     name, entry = held_entry(settings, network.name, key)
     delegation = entry.delegation if entry else None
-    tokens = await tokens_at(reader, [token for token, rate in limits.caps.items() if rate.amount])
+    tokens = await reader.tokens_at([token for token, rate in limits.caps.items() if rate.amount])
     status: Literal["active", "paused", "expired", "not_started"] = "active"
     if limits.valid_until <= now:
         status = "expired"

@@ -22,7 +22,7 @@ from valetkey.engine.grants import Grant, Terms
 from valetkey.engine.housekeeping import chore
 from valetkey.engine.journal import attempts, policy_state
 from valetkey.engine.link import Link
-from valetkey.wallet.key_reports import held_entry, key_info, tokens_at
+from valetkey.wallet.key_reports import held_entry, key_info
 from valetkey.wallet.paying import Confirm, Paying, ask
 from valetkey.wallet.reports import KeyInfo, Keys, Revocation, Revocations
 
@@ -209,7 +209,7 @@ class Keyholding(Paying):
         self, link: Link, summary: str, call: Invoke, grant: Grant, confirm: Confirm, remember: Callable[[], Any]
     ) -> None:
         network, limits = link.network, grant.limits
-        tokens = await tokens_at(self._reader(link), [token for token, rate in limits.caps.items() if rate.amount])
+        tokens = await self._reader(link).tokens_at([token for token, rate in limits.caps.items() if rate.amount])
         notes = grants.in_words(network, self.home.settings(), limits, grant.delegation, tokens)
         if gas_float := link.chain.account.gas_float(limits):
             notes.append(f"Out of that gas, it holds a float of {network.fee_token.amount(gas_float)}.")

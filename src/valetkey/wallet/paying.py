@@ -12,8 +12,9 @@ from valetkey.abilities import Ability
 from valetkey.abilities.registry import ABILITIES, ability_for
 from valetkey.core.consent import Narrowing
 from valetkey.core.errors import Code, ValetkeyError
-from valetkey.core.intents import IntentSpec
+from valetkey.core.intents import MAX_NESTING, IntentSpec
 from valetkey.core.networks import Network
+from valetkey.core.record import Record
 from valetkey.core.runs import Run, State
 from valetkey.core.settings import Settings
 from valetkey.engine.drafts import Draft, Job
@@ -31,6 +32,11 @@ Confirm = Callable[[Run], bool | Awaitable[bool]] | None
 PLAN_LASTS_SECONDS = 600
 MAX_PLANS = 1000
 MAX_IDEMPOTENCY_KEY = 255
+_NAMING_FIELDS = {
+    *("to", "recipient", "spender", "amount", "chain", "protocol", "target_protocol"),
+    *("asset", "asset_in", "asset_out", "token", "token_address", "token_in", "token_out"),
+}
+"""Not every field, since a plug-in's may hold a hash, which looks like a key."""
 T = TypeVar("T")
 
 
@@ -121,9 +127,8 @@ class Paying(Base):
                 if not (question.details.get("unrecognised") and (model := ModelChoice.configured(self.home.option))):
                     raise
                 return await read_with_model(model, request, self._words(settings), question)
-        intent = request if isinstance(request, IntentSpec) else IntentSpec.read(request)
-        _refuse_secrets_in(intent)
-        return intent
+        _refuse_secrets_in(request)
+        return request if isinstance(request, IntentSpec) else IntentSpec.read(request)
 
     def _words(self, settings: Settings) -> Vocabulary:
         if self._vocabulary is None or self._vocabulary[0] is not settings:
@@ -153,7 +158,8 @@ class Paying(Base):
             if reference and intent.reference and reference.strip().casefold() != intent.reference.casefold():
                 raise ValetkeyError(Code.AMBIGUOUS_INTENT, "Which reference? Two different ones were given.")
             extras = {name: text for name, text in (("reference", reference), ("memo", memo)) if text is not None}
-            intent = await self._understand(intent.read({**dict(intent), **extras}), settings)
+            _refuse_secrets_in(extras)
+            intent = intent.read({**dict(intent), **extras})
         intent = intent.replace(chain=network.name)
         ability, params = ability_for(intent, network)
         engine, identity = await self._as_caller(network, settings)
@@ -271,8 +277,8 @@ class AbilityHandle:
     async def _job(
         self, given: dict[str, Any], settings: Settings, rpc_url: str | None, idempotency_key: str | None, again: bool
     ) -> tuple[Orchestrator, Job]:
+        _refuse_secrets_in(given)
         params = self.ability.params.parse(given, Code.INVALID_INTENT)
-        _refuse_secrets_in(params)
         network = self._network(getattr(params, "chain_id", None), settings)
         engine, identity = await self._wallet._as_caller(network, settings, rpc_url)
         reference, memo = getattr(params, "reference", None), getattr(params, "memo", None)
@@ -290,13 +296,16 @@ def _chain_of_steps(intent: IntentSpec) -> str | None:
     return next((chain for step in intent.steps if (chain := step.chain or _chain_of_steps(step))), None)
 
 
-def _refuse_secrets_in(record: object) -> None:
-    """Free text is stored and exported, so a secret pasted there would stay."""
-    for field in ("reference", "memo"):
-        if isinstance(text := getattr(record, field, None), str):
-            refuse_secrets(text)
-    for step in getattr(record, "steps", ()):
-        _refuse_secrets_in(step)
+def _refuse_secrets_in(request: object, depth: int = MAX_NESTING) -> None:
+    """Before it is validated. Free text is stored and exported, and an error repeats a name that it cannot find."""
+    for field, value in dict(request).items() if isinstance(request, Mapping | Record) else ():
+        if isinstance(value, str) and field in ("reference", "memo"):
+            refuse_secrets(value)
+        elif isinstance(value, str) and field in _NAMING_FIELDS and not value.replace(".", "").isdecimal():
+            refuse_secrets(f"to {value}")  # after that word, a Starknet address is not taken for a key
+        elif isinstance(value, list | tuple) and field in ("steps", "rows") and depth:
+            for part in value:
+                _refuse_secrets_in(part, depth - 1)
 
 
 def _checked_key(key: str | None) -> str | None:

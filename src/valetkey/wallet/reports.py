@@ -6,7 +6,7 @@ from typing import Any, Literal
 from valetkey.abilities.allowances import Allowance
 from valetkey.abilities.protocols.venue import Position
 from valetkey.core.previews import Payee, Preview
-from valetkey.core.record import Record
+from valetkey.core.record import ChainId, Record
 from valetkey.core.runs import Run
 from valetkey.core.tokens import Amount
 
@@ -125,7 +125,7 @@ class Precheck(Record):
 class NetworkInfo(Record):
     name: str
     family: str
-    chain_id: int
+    chain_id: ChainId
     testnet: bool
     default: bool
     account: str | None

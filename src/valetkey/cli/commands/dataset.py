@@ -94,7 +94,7 @@ def evaluate(
     no_model: Annotated[bool, Option("--no-model", description="The parser alone, even if a model is set.")] = False,
 ) -> None:
     """Run labelled requests on a throwaway local chain, and score what happened there. No funds of yours move."""
-    from valetkey.cli.commands.demo import _on_signals, _unwind
+    from valetkey.cli.signals import on_signals, unwind
     from valetkey.datasets import evaluation
 
     if model_only and no_model:
@@ -105,7 +105,7 @@ def evaluate(
     if len(samples) > evaluation.MAX_SAMPLES:
         raise ValetkeyError(Code.INVALID_INPUT, f"One run takes {evaluation.MAX_SAMPLES} samples.", "Give --limit.")
     model = None if no_model else evaluation.configured_model()
-    _on_signals(lambda *_: _between_tasks(_unwind))
+    on_signals(lambda *_: _between_tasks(unwind))
     progress.begin("Starting the local chain")
     report = evaluation.evaluate(
         samples, model, model_only, lambda count: progress.begin(f"Sample {count + 1} of {len(samples)}")

@@ -18,6 +18,7 @@ from valetkey.core.tokens import Token
 from valetkey.core.tools import SEND_TX, WAIT_CONFIRM, Mined, Sent, Transaction
 from valetkey.engine import oversight
 from valetkey.engine.denials import cap_first, refused, with_ways_on
+from valetkey.engine.housekeeping import is_housekeeping
 from valetkey.engine.journal import approvals, attempts, payees, runs
 from valetkey.engine.journal.attempts import Attempt, Sender, Slot, Status
 from valetkey.engine.link import Link
@@ -155,7 +156,8 @@ def _unverified(account: str, run: Run, receipt: Receipt) -> ValetkeyError | Non
     assert run.plan
     paid = {(moved.token, moved.to) for moved in receipt.moved if moved.source == account and moved.units}
     unpaid = (call.to for call in run.plan.calls if isinstance(call, Transfer) and (call.token, call.to) not in paid)
-    if (to := next(unpaid, None)) is None and not receipt.is_ignored:
+    # A refill that finds the float full logs nothing either.
+    if (to := next(unpaid, None)) is None and (not receipt.is_ignored or is_housekeeping(run)):
         return None
     missing = f"{to} was paid" if to else "the account did anything"
     return ValetkeyError(
