@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 BIN := .venv/bin
 
-.PHONY: demo test lint bench faults real-model lock
+.PHONY: demo test lint bench faults real-model check-install lock
 
 demo: .venv/.base
 	@$(BIN)/valetkey demo
@@ -27,6 +27,9 @@ faults: .venv/.dev
 
 real-model: .venv/.dev
 	$(BIN)/pytest -s tests/agent/real_model/check.py
+
+check-install: .venv/.dev
+	INSTALL_PYTHONS="$(or $(PYTHONS),python3.11 python3.13)" $(BIN)/pytest tests/install
 
 lock: | $(UV)
 	$(UV) pip compile pyproject.toml --quiet --universal --generate-hashes --no-header --no-annotate \

@@ -1,4 +1,4 @@
-"""One warm send, from the call to the receipt, beside the peers. The contestants take turns, so noise hits them alike."""
+"""One warm send, from the call to the receipt. Valetkey and its peers take turns, so noise hits them alike."""
 
 import os
 import sqlite3

@@ -34,7 +34,7 @@ class ModelChoice:
             raise ValetkeyError(
                 Code.NOT_SET_UP,
                 "A model is set, and pydantic-ai or its provider's library is not installed.",
-                "Install the `models` extra: `pip install 'valetkey[models]'`.",
+                "Install the `models` extra: `pip install '.[models]'` in Valetkey's folder.",
             )
         if self.url == MODEL_PROVIDERS[self.provider] and not self.api_key:
             raise ValetkeyError(

@@ -8,5 +8,5 @@ if not all(map(find_spec, ("poseidon_py", "fast_stark_crypto"))):
     raise ValetkeyError(
         Code.NOT_SUPPORTED,
         "Starknet networks need Valetkey's `starknet` extra, which is not installed.",
-        "Run `pip install 'valetkey[starknet]'`.",
+        "Run `pip install '.[starknet]'` in Valetkey's folder.",
     )
