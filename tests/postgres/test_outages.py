@@ -11,6 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.faults.rig import until
 from tests.postgres.cluster import PASSWORD
 from tests.postgres.relay import Relay
 from tests.postgres.test_journal import count, count_up
@@ -182,6 +183,20 @@ def test_the_usual_spellings_of_a_url_work(url, scheme):
 def test_a_database_that_cannot_hold_all_text_is_refused(cluster):
     with refused("STORAGE_ERROR", "not UTF8"):
         Postgres(cluster.create("TEMPLATE template0 ENCODING LATIN1"))
+
+
+def test_a_server_that_could_forget_a_commit_is_refused(cluster, url):
+    def set_fsync(value):
+        cluster.execute(f"ALTER SYSTEM SET fsync = {value}")
+        cluster.execute("SELECT pg_reload_conf()")
+        until(lambda: cluster.execute("SHOW fsync") == [(value,)])
+
+    set_fsync("off")
+    try:
+        with refused("STORAGE_ERROR", "fsync"):
+            Postgres(url)
+    finally:
+        set_fsync("on")
 
 
 def test_only_a_home_with_the_url_needs_the_driver(tmp_path):

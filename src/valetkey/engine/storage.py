@@ -132,6 +132,7 @@ def _copy_and_freeze(here: Connection, there: Connection) -> None:
             there.execute(insert(table), [dict(row) for row in page])
         if (counter := table.autoincrement_column) is not None:
             there.execute(select(func.setval(func.pg_get_serial_sequence(table.name, counter.name), func.max(counter))))
+        there.exec_driver_sql(f'ANALYZE "{table.name}"')
         for change in ("INSERT", "UPDATE", "DELETE"):
             here.exec_driver_sql(
                 f'CREATE TRIGGER IF NOT EXISTS moved_{table.name}_{change} BEFORE {change} ON "{table.name}" '
