@@ -8,10 +8,11 @@ from fast_stark_crypto.lib import get_public_key
 from tests.contracts.stage import DAY, HOUR, USDC, staged
 from tests.contracts.stages import StarknetStage, puppet
 from tests.contracts.test_starknet_account import rejection, with_bounds
+from valetkey.chains.starknet.calldata import message
 from valetkey.chains.starknet.classes import PLAIN_ACCOUNT, artifact
 from valetkey.chains.starknet.fees import RESERVE, Bounds
 from valetkey.chains.starknet.felts import invoke, selector
-from valetkey.chains.starknet.transactions import CURVE_ORDER, grind
+from valetkey.chains.starknet.transactions import CURVE_ORDER, grind, invocation
 from valetkey.chains.starknet.views import limits_felts
 from valetkey.core.calls import Approve
 from valetkey.core.limits import Limit, Pin, Rate, Rule
@@ -40,10 +41,10 @@ async def test_going_over_a_bound_costs_no_more_than_the_gas_budget_was_charged(
     """The one unit of L1 gas is bid at the whole reserve, and must not be charged at that price."""
     tell = invoke(stage.protocol, "tell_ethereum")
     key = await stage.grant(rules=(stage.rule_for(tell),))
-    message, payment = [(await stage.simulate(key, call)).unsigned for call in (tell, stage.pay(1))]
+    to_ethereum, payment = [(await stage.simulate(key, call)).unsigned for call in (tell, stage.pay(1))]
     amounts = Bounds.of(payment).amounts
     for unsigned in (
-        message,
+        to_ethereum,
         with_bounds(payment, amounts=amounts._replace(data=128)),
         with_bounds(payment, amounts=amounts._replace(l2=1_000_000)),
     ):
@@ -86,7 +87,9 @@ async def test_a_signature_above_the_curves_order_is_refused(stage):
 
 
 async def test_a_token_must_have_a_cap_even_to_be_sent_nothing(stage):
-    key = await stage.grant(caps={})
+    key = await stage.grant()
+    await stage.succeeds(key, stage.pay(1))
+    await stage.adjust(key, caps={})
     assert (await stage.refused(key, stage.pay(0))).limit is Limit.NO_CAP
 
 
@@ -117,9 +120,13 @@ async def test_a_key_is_told_that_it_cannot_call_the_account(stage):
     assert await reason(stage, await stage.grant(), stage.account.revoke_all()) == "self call"
 
 
-async def test_a_label_comes_first_and_fits_its_batch(stage):
+async def test_a_label_comes_first_and_is_the_accounts_own(stage):
     assert "bad label" in await reason(stage, stage.owner, stage.pay(1), stage.own("label", 0, 1, 0))
-    assert "no such function" in await reason(stage, stage.owner, invoke(stage.protocol, "label", 0, 1, 0))
+    foreign = [message(stage.protocol, "label", 0, 1, 0)]
+    bounds = Bounds.of((await stage.simulate(stage.owner, stage.pay(1))).unsigned)
+    unsigned = invocation(stage.network.chain_id, stage.address, foreign, bounds)
+    _, receipt = await stage.send(stage.owner, unsigned)
+    assert (await stage.chain.explain(receipt, unsigned)).reason == "the contract has no such function"
 
 
 async def test_only_a_granted_key_is_revoked_and_the_owner_is_none(stage):
