@@ -130,7 +130,7 @@ async def test_text_stays_text_through_apprise(receiver):
     for form in ("text", "html", "markdown"):
         assert await channels.send(Destination(url=f"json://{receiver.host}/?format={form}"), message) is None
         bodies[form] = json.loads(receiver.posts[-1].body)["message"]
-    assert bodies["text"] == text.replace("@", "＠")
+    assert bodies["text"] == "<b>x</b> ［pay］(http://a.example) ＠everyone"
     assert "&lt;b&gt;" in bodies["html"]
     assert not any(markup in bodies["markdown"] for markup in ("<b>", "[pay](", "@"))
 

@@ -27,9 +27,7 @@ async def serve_mcp(app: FastAPI, service: Service) -> AsyncIterator[None]:
 
     tools, config = ToolService(client_of), service.config
     # With no sessions, each request stands on its own token, and any server on the journal can answer it.
-    manager = StreamableHTTPSessionManager(
-        tools.server, stateless=True, json_response=True, json_cancel_on_disconnect=True
-    )
+    manager = StreamableHTTPSessionManager(tools.server, stateless=True, json_response=True)
 
     async def answer(scope: Scope, receive: Receive, send: Send) -> None:
         if Headers(scope=scope).get("origin") not in (None, config.public_url, *config.origins):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 MAX_URL_LENGTH = 4096
 TIMEOUT_SECONDS = 10
 _IN_WORDS = 5
+_INERT = str.maketrans("@[]|", "＠［］｜")
 _SERVICE_HOSTS = ("hooks.slack.com", "discord.com", "discordapp.com", "ntfy.sh")
 """Their own https:// URLs are what people paste, and they would refuse a webhook's body."""
 _EXAMPLES = "Give an https:// webhook, or an Apprise URL like slack://..., tgram://..., ntfy://... or mailtos://..."
@@ -97,8 +98,8 @@ def _notify(url: str, message: Message) -> str | None:
 
     if (service := _service(url)) is None:
         return "Apprise no longer accepts its URL."
-    # Apprise escapes declared text for each service's markup, but leaves mentions such as @everyone alive.
-    title, body = (part.replace("@", "＠") for part in in_words(message))
+    # Apprise escapes declared text for each service's markup, but Discord reads mentions and links even there.
+    title, body = (part.translate(_INERT) for part in in_words(message))
     tone = NotifyType.FAILURE if Kind.UNKNOWN_SPEND in message.counts else NotifyType.WARNING
     result = Apprise(service).notify(body, title, tone, NotifyFormat.TEXT, timeout=3 * TIMEOUT_SECONDS)
     return None if result else "The service refused it, or could not be reached."
