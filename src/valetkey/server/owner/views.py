@@ -11,6 +11,7 @@ from pydantic import Field
 from valetkey.core.record import Record
 from valetkey.core.runs import State
 from valetkey.core.tokens import Amount, Token
+from valetkey.engine.housekeeping import Housekeeping
 from valetkey.engine.journal import runs
 from valetkey.wallet import AsyncWallet
 
@@ -73,7 +74,9 @@ async def spending_of(wallet: AsyncWallet, network: str | None, days: int, zone:
     while page := wallet.home.database.read(runs.page, runs.Page(_RUNS_AT_ONCE, before, network)):
         for run in page:
             day = min((run.settled_at or run.created_at).astimezone(zone).date(), today)
-            for move in run.moved if run.state is State.DONE and day >= period[0] else ():
+            # What a grant moves is its key's gas.
+            counts = run.state is State.DONE and day >= period[0] and run.ability != Housekeeping.name
+            for move in run.moved if counts else ():
                 if move.direction == "out":
                     totals[day, run.network, run.key, move.amount.token] += move.amount.units
         # A run can be mined on the day after it was made.
