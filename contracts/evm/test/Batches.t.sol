@@ -162,6 +162,7 @@ contract BatchesTest is Fixture {
         adjust();
         expect(I.NoCap.selector, NATIVE);
         run(call);
+        run(pull(usdc, 0));
     }
 
     function test_chargesTheValueOfACallThoughItComesBack() public {
