@@ -134,3 +134,20 @@ def test_a_node_that_limits_the_range_of_log_queries(rig):
     rig.anvil.mine(30)
     rig.proxy.answer = answer
     assert (rig.open().execute(PAY, **NAMES[0]).tx_hash, rig.paid()) == (lost.tx_hash, 2)
+
+
+def test_a_lost_payments_idempotency_key_does_not_pass_another_action_for_done(rig):
+    restore = rig.back_up()
+    with rig.open() as wallet:
+        wallet.execute(PAY, idempotency_key="1")
+    restore()
+    failure(Code.IDEMPOTENCY_CONFLICT, rig.owner().execute, "wrap 0.001 ETH", idempotency_key="1")
+
+
+@pytest.mark.parametrize("request_text", ["wrap 0.001 ETH", "send all USDC to alice"])
+def test_a_lost_run_is_found_though_the_logs_or_the_balance_do_not_show_what_it_asked(rig, request_text):
+    restore = rig.back_up()
+    with rig.owner() as owner:
+        first = owner.execute(request_text, idempotency_key="1")
+    restore()
+    assert rig.owner().execute(request_text, idempotency_key="1").tx_hash == first.tx_hash

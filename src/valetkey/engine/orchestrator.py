@@ -71,6 +71,9 @@ class Orchestrator:
         asked_at = time.time()
         async with lane.place(job.priority, self.link.chain.max_in_flight(actor), wait) as place:
             draft = await planner.build(self.link, job, settings) if isinstance(work, Job) else work
+            if draft.refusal and draft.claims and _is_worth_recording(draft, draft.refusal):
+                # No simulation will show a nonce that is ahead, and a run that the journal lacks may be the cause.
+                await self.learn_outside_payments()
             # Also for one that gave up in line: "not sent" would be false of a payment that is open.
             outcome = await self._repeat_of(draft) or (place and await self._admit(lane, place, draft, asked_at, wait))
             if outcome is None:

@@ -124,7 +124,9 @@ def _same_payment(draft: Draft, live: dict[str, Run]) -> Run:
     if len(wanted) == len(draft.sketch.calls) == 1 and wanted[0] in _payments(holder, live):
         return holder
     # Of a spend that was read from the chain, only its transfers are known.
-    if not holder.fingerprint and (not wanted or wanted == sorted(_payments(holder))):
+    is_unbuilt = draft.refusal and not wanted
+    is_outside = not holder.fingerprint and holder.network == draft.run.network
+    if is_outside and (is_unbuilt or wanted == sorted(_payments(holder))):
         return holder
     references = [p.reference for p in draft.sketch.payments if p.payment_id in live and p.reference]
     reference = next(iter(references), draft.run.reference)
