@@ -163,7 +163,7 @@ async def test_a_failing_server_is_named_without_its_secrets(reader, model, answ
 
 async def test_a_missing_extra_is_named(reader, model, monkeypatch):
     monkeypatch.setattr(choice, "find_spec", lambda name: None)
-    assert "valetkey[models]" in (await refusal(reader, ODD)).hint
+    assert ".[models]" in (await refusal(reader, ODD)).hint
 
 
 @pytest.mark.parametrize(("name", "value"), [("model", "gpt"), ("model", "other:name"), ("model_url", "localhost:80")])

@@ -139,4 +139,4 @@ def test_the_adapter_does_not_wait_for_starknet_py():
 
 def test_a_missing_extra_is_named():
     result = run_python("import sys; sys.modules['fast_stark_crypto'] = None; import valetkey.chains.starknet.chain")
-    assert "pip install 'valetkey[starknet]'" in result.stderr.splitlines()[-1]
+    assert "pip install '.[starknet]'" in result.stderr.splitlines()[-1]
