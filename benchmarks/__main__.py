@@ -6,7 +6,7 @@ from importlib import import_module
 
 from benchmarks import rig
 
-BESIDE_PEERS = ("send", "load", "start", "wide")
+BESIDE_PEERS = ("send", "load", "start", "wide", "gas")
 STANDALONE = ("starknet", "payouts", "http", "mcp")
 
 if __name__ == "__main__":
