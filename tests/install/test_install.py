@@ -85,7 +85,6 @@ async def test_mcp(program, sandbox, tmp_path):
     ("extra", "arguments", "variables"),
     [
         ("starknet", ["join", "0x04" + "a1" * 31, "--key", "bot", "--network", "starknet"], {}),
-        ("postgres", ["contact", "list"], {"VALETKEY_DATABASE_URL": "postgresql://127.0.0.1:1/none"}),
         ("models", ["parse", "zap 5 USDC alicewards"], {"VALETKEY_MODEL": "openai:none"}),
     ],
 )

@@ -107,14 +107,8 @@ class Storage:
 
 
 def _connect() -> Database:
-    try:
-        from valetkey.engine.journal.postgres import Postgres
-    except ImportError:
-        raise ValetkeyError(
-            Code.NOT_SUPPORTED,
-            f"{URL_VARIABLE} is set, but the driver for PostgreSQL is not installed.",
-            "Install the postgres extra: `pip install '.[postgres]'` in Valetkey's folder.",
-        ) from None
+    from valetkey.engine.journal.postgres import Postgres
+
     return Postgres(os.environ[URL_VARIABLE])
 
 
