@@ -7,7 +7,7 @@ import pytest
 from valetkey.engine.home import Home
 from valetkey.wallet.pairing import Pairing
 
-on_both_families = pytest.mark.parametrize("paired", ["local", "local-starknet"], indirect=True)
+on_both_families = pytest.mark.parametrize("network", ["local", "local-starknet"])
 
 
 def pair(folder, owner, phone, name="phone"):

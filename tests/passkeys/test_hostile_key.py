@@ -2,11 +2,12 @@
 
 import asyncio
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import pytest
 
-from tests.faults.proxy import SENDS, Fault, Proxy
+from tests.faults.proxy import SENDS, Fault
 from tests.passkeys.setting import on_both_families
 from tests.server.serving import data, error, until
 from valetkey.chains import chain_class
@@ -95,29 +96,58 @@ def test_revoking_works_with_the_account_drained_and_the_gas_burnt(paired):
     assert (len(phone.signed), phone.get("/keys")["keys"], thief.take(thief.usdc, 1)) == (1, [], False)
 
 
-@pytest.mark.parametrize("paired", ["local-starknet"], indirect=True)
-def test_a_revoke_that_loses_the_nonce_is_sent_again_with_the_same_assertion(paired):
+@pytest.mark.parametrize("network", ["local-starknet"])
+def test_a_revoke_that_loses_the_nonce_is_sent_again_with_the_same_assertion(proxy, paired):
     sandbox, phone = paired
     thief, thefts = Thief(sandbox, grant_everything(sandbox, phone)), []
-    with Proxy(sandbox.devnet.rpc_url) as proxy:
-        phone.act("set_rpc_urls", network="local-starknet", urls=[proxy.url])
-        asked = data(phone.prepare("revoke_all"))
-        proxy.inject(on=SENDS, times=3, before=lambda: thefts.append(thief.take(thief.usdc, 1)))
-        done = data(phone.answer(asked))
-        assert (done["status"], done["revocations"]["revoked"][0]["keys"]) == ("done", ["bot"])
+    asked = data(phone.prepare("revoke_all"))
+    proxy.inject(on=SENDS, times=3, before=lambda: thefts.append(thief.take(thief.usdc, 1)))
+    done = data(phone.answer(asked))
+    assert (done["status"], done["revocations"]["revoked"][0]["keys"]) == ("done", ["bot"])
     assert (thefts, thief.take(thief.usdc, 1)) == ([True] * 3, False)
 
 
 @on_both_families
-def test_an_approval_pays_once_when_the_node_drops_its_reply(paired):
+def test_an_approval_pays_once_when_the_node_drops_its_reply(proxy, paired):
     sandbox, phone = paired
     phone.act("grant", name="bot", terms={"caps": ["1 USDC/24h"]})
     run_id = phone.send("send 7 USDC to alice")["run_id"]
-    with Proxy(sandbox.devnet.rpc_url) as proxy:
-        phone.act("set_rpc_urls", network=sandbox.network.name, urls=[proxy.url])
-        first, second = (data(phone.prepare("approve", run_id=run_id)) for _ in range(2))
-        proxy.inject(Fault.DROP_REPLY, on=SENDS)
-        assert data(phone.answer(first))["run"]["state"] == "DONE"
-        assert data(phone.answer(second))["run"]["repeat"]
-        assert proxy.injected[Fault.DROP_REPLY] == 1
+    first, second = (data(phone.prepare("approve", run_id=run_id)) for _ in range(2))
+    proxy.inject(Fault.DROP_REPLY, on=SENDS)
+    assert data(phone.answer(first))["run"]["state"] == "DONE"
+    assert data(phone.answer(second))["run"]["repeat"]
+    assert proxy.injected[Fault.DROP_REPLY] == 1
     assert sandbox.balance("alice") == "7"
+
+
+def test_a_revoke_outbids_an_order_that_is_stuck(paired):
+    sandbox, phone = paired
+    grant_everything(sandbox, phone)
+    node = sandbox.devnet
+    stuck, revoking = data(phone.prepare("set_denied", who="bob", denied=True)), data(phone.prepare("revoke_all"))
+
+    def waiting():
+        return [sent["input"] for sender in node.rpc("txpool_content")["pending"].values() for sent in sender.values()]
+
+    node.rpc("evm_setAutomine", [False])
+    with ThreadPoolExecutor() as pool:
+        try:
+            first = pool.submit(phone.answer, stuck)
+            earlier = until(waiting)
+            second = pool.submit(phone.answer, revoking)
+            until(lambda: waiting() != earlier or second.done())
+        finally:
+            node.rpc("evm_setAutomine", [True])
+            node.rpc("evm_mine")
+    assert data(second.result())["revocations"]["revoked"][0]["keys"] == ["bot"]
+    assert (first.result().json()["ok"], phone.get("/denylist")) == (False, [])
+
+
+@on_both_families
+def test_an_order_that_the_node_refuses_does_not_block_a_revoke(proxy, paired):
+    sandbox, phone = paired
+    grant_everything(sandbox, phone)
+    proxy.reject(lambda _: True)
+    assert error(phone.answer(data(phone.prepare("set_denied", who="bob", denied=True))), 504)["code"] == "TIMEOUT"
+    proxy.heal()
+    assert phone.act("revoke_all")["revocations"]["revoked"][0]["keys"] == ["bot"]

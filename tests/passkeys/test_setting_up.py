@@ -115,7 +115,7 @@ def test_the_terminal_signs_only_for_a_code_that_matches(sandbox):
                 phone.post("/pairing", token=terminal.text.partition("#pair=")[2].split()[0])
                 terminal.expect(phone.register()["code"])
                 terminal.reply("same code?", reply)
-                assert (terminal.finish() == 0) == (reply == "y")
+                assert (terminal.finish() == 0) == (reply == "y"), terminal.text
             assert phone.get("/pairing")["status"] == status
     (listed,) = in_process("passkey", "list", "--json").data["passkeys"]
     assert (listed["x"], listed["networks"]) == (phone.x.hex(), ["local"])
