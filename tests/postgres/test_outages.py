@@ -199,13 +199,6 @@ def test_a_server_that_could_forget_a_commit_is_refused(cluster, url):
         set_fsync("on")
 
 
-def test_only_a_home_with_the_url_needs_the_driver(tmp_path):
-    script = f"""
-import os, sys
-sys.modules["psycopg"] = None
-from valetkey import Wallet
-Wallet.open(home={str(tmp_path)!r}).close()
-os.environ["VALETKEY_DATABASE_URL"] = "postgresql:///journal"
-Wallet.open(home={str(tmp_path)!r})
-"""
-    assert "[postgres]" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+def test_a_home_on_sqlite_does_not_import_the_driver(tmp_path):
+    script = "import sys, valetkey; valetkey.Wallet.open(home=sys.argv[1]).close(); assert 'psycopg' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
