@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.app import phone
+from tests.app import caddy, phone
 from tests.postgres import cluster
 from valetkey import ValetkeyError
 from valetkey.chains.networks import shipped_networks
@@ -26,7 +26,7 @@ def starknet():
     subprocess.run([sys.executable, "contracts/starknet/build.py", "check"], check=True)
 
 
-STEPS = [lambda: local_chain("local"), starknet, cluster.install, phone.build_app, phone.install_chromium]
+STEPS = [lambda: local_chain("local"), starknet, cluster.install, phone.build_app, phone.install_chromium, caddy.caddy_path]
 
 if __name__ == "__main__":
     for step in STEPS:

@@ -35,6 +35,11 @@ export default defineConfig({
   base: "/app/",
   define: { NETWORKS: JSON.stringify(networks()), ACCOUNT_FUNCTIONS: JSON.stringify(accountFunctions()) },
   plugins: [serviceWorker],
-  build: { rolldownOptions: { checks: { moduleLevelDirective: false } }, assetsInlineLimit: 0, modulePreload: { polyfill: false }, license: { fileName: "licenses.txt" } },
+  build: {
+    rolldownOptions: { checks: { moduleLevelDirective: false } },
+    assetsInlineLimit: 0,
+    modulePreload: { polyfill: false },
+    license: { fileName: "licenses.txt" },
+  },
   logLevel: "warn",
 });

@@ -18,8 +18,15 @@ from valetkey.server.static import SOURCES
 from valetkey.testing import PASSPHRASE
 
 AXE = SOURCES / "node_modules/axe-core/axe.min.js"
+NO_KEYRING = {"PYTHON_KEYRING_BACKEND": "keyring.backends.null.Keyring"}
 PATIENCE_MS = 60_000
-_QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+_QUIET = [
+    "--no-proxy-server",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
 _AUTHENTICATOR = {
     "protocol": "ctap2",
     "transport": "internal",
@@ -150,6 +157,11 @@ class Phone:
         self.tap("Send message")
 
     def onboard(self, link, network_title):
+        phrase = self.create_wallet(link, network_title)
+        self.finish_onboarding(network_title)
+        return phrase
+
+    def create_wallet(self, link, network_title):
         """Gives the recovery phrase."""
         self.page.goto(link)
         self.sees("Starknet Sepolia")
@@ -164,7 +176,12 @@ class Phone:
         self.page.get_by_role("checkbox").check()
         phrase = self.page.get_by_role("listitem").all_inner_texts()
         self.at("phrase")
-        self.tap("Continue", "Add 5,000 test USDC")
+        self.tap("Continue")
+        self.sees("Fund your account")
+        return phrase
+
+    def finish_onboarding(self, network_title):
+        self.tap("Add 5,000 test USDC")
         self.sees(re.compile("Received.*5,000 USDC"))
         self.at("fund")
         self.tap("Continue")
@@ -176,7 +193,6 @@ class Phone:
         self.tap("Review")
         self.confirm("assistant may spend at most", "100 USDC per 24 hours", network_title, at="review-grant")
         self.sees("100 USDC left")
-        return phrase
 
     def add_contact(self, name, address):
         self.go("Settings")

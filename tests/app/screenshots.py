@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.app.phone import Phone, chromium, empty_home, link_in
+from tests.app.phone import NO_KEYRING, Phone, chromium, empty_home, link_in
 from tests.server.serving import serving
 from valetkey.server.static import SOURCES
 
@@ -127,10 +127,14 @@ def main(folder=None):
         elif name in FOR_THE_README:
             picture(phone, FOR_THE_README[name]).save(IMAGES / f"{name}.webp", quality=85)
 
-    with TemporaryDirectory() as scratch, empty_home(Path(scratch), "local") as home, chromium() as browser:
+    with (
+        TemporaryDirectory() as scratch,
+        empty_home(Path(scratch), "local") as home,
+        chromium("--font-render-hinting=none") as browser,
+    ):
         if not folder:
             icons(browser)
-        with serving(home, PYTHON_KEYRING_BACKEND="keyring.backends.null.Keyring") as server:
+        with serving(home, **NO_KEYRING) as server:
             # The style that hides toasts is inline.
             tour(Phone(browser, save, device_scale_factor=1 if folder else 2, bypass_csp=True), link_in(server.log))
 

@@ -32,7 +32,8 @@ const KNOWN = new Map(
     "unwrapWETH9(uint256 minimum, address receiver)",
     "refundETH()",
   ].map((signature) => {
-    const item = AbiFunction.from<string>(`function ${signature}`);
+    const text: string = `function ${signature}`;
+    const item = AbiFunction.from(text) as AbiFunction.AbiFunction;
     return [AbiFunction.getSelector(item), item];
   }),
 );

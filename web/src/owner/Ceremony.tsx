@@ -1,5 +1,5 @@
 import { ScanFace, ShieldCheck, ShieldX } from "lucide-react";
-import { useEffect, useEffectEvent, useState } from "react";
+import { useEffect, useEffectEvent, useRef, useState } from "react";
 import { type Action, type Answer, api, ApiError, isOffline, refresh } from "../api/client";
 import { Undecodable } from "../decode/effects";
 import { readOrder, type Reading } from "../decode/order";
@@ -16,7 +16,7 @@ import { WORDING } from "./wording";
 type State = Answer<"ActionState">;
 type Step =
   | { at: "preparing" }
-  | { at: "review" | "sending"; state: State; reading: Reading }
+  | { at: "review" | "sending"; state: State; reading: Reading; wasSigned: boolean }
   | { at: "failed"; error: unknown; wasSigned: boolean }
   | { at: "done"; state: State; missed: Record<string, object>; warnings: string[] };
 
@@ -26,40 +26,61 @@ const decline = ({ action_id }: State) =>
 
 export default function Ceremony({ action, onEnd }: { action: Action; onEnd: (result: Result) => void }) {
   const [step, setStep] = useState<Step>({ at: "preparing" });
+  const [isPutAway, setIsPutAway] = useState(false);
+  const isGone = useRef(false);
   const prompt = useTask();
   const [title, done] = WORDING[action.type];
 
-  async function follow(request: Promise<State>, wasSigned: boolean) {
-    let state: State | undefined;
-    try {
-      state = await request;
-      if (state.order) return setStep({ at: "review", state, reading: await readOrder(state.order, action) });
-      await Promise.race([refresh("/"), new Promise((resolve) => setTimeout(resolve, 1000))]);
-      const missed = state.revocations?.unreachable ?? state.passkeys?.unreachable ?? {};
-      const warnings = state.revocations?.revoked.flatMap((each) => each.warnings) ?? [];
-      if (warnings.length || Object.keys(missed).length) return setStep({ at: "done", state, missed, warnings });
-      toast(done);
-      onEnd(state);
-    } catch (error) {
-      if (state) decline(state);
-      setStep({ at: "failed", error, wasSigned });
+  async function advance(state: State, wasSigned: boolean) {
+    if (state.order) {
+      try {
+        if (isGone.current) throw new Error("It was closed before its last signature.");
+        return setStep({ at: "review", state, reading: await readOrder(state.order, action), wasSigned });
+      } catch (error) {
+        decline(state);
+        throw error;
+      }
     }
+    // A slow node must not hold back the news.
+    await Promise.race([refresh("/"), new Promise((resolve) => setTimeout(resolve, 1000))]);
+    const missed = state.revocations?.unreachable ?? state.passkeys?.unreachable ?? {};
+    const warnings = state.revocations?.revoked.flatMap((each) => each.warnings) ?? [];
+    const isWhole = !Object.keys(missed).length;
+    if (isWhole || isGone.current) toast(isWhole ? done : `${title}: a network was not reached`);
+    if (isWhole && !warnings.length) return onEnd(state);
+    setStep({ at: "done", state, missed, warnings });
   }
+
+  const follow = (request: Promise<State>, wasSigned: boolean) =>
+    request
+      .then((state) => advance(state, wasSigned))
+      .catch((error: Error) => {
+        if (isGone.current && wasSigned) toast(`${title}: ${error.message}`);
+        setStep({ at: "failed", error, wasSigned });
+      });
 
   const prepare = () => follow(api("post", "/actions", { body: { action } }), false);
   const begin = useEffectEvent(prepare);
-  useEffect(() => void begin(), []);
+  useEffect(() => {
+    void begin();
+    return () => void (isGone.current = true);
+  }, []);
 
   async function confirm(state: State, reading: Reading) {
     const credential = await sign(reading, state.options);
-    setStep({ at: "sending", state, reading });
+    setIsPutAway(false);
+    setStep({ at: "sending", state, reading, wasSigned: false });
     await follow(
       api("post", "/actions/{action_id}", { path: { action_id: state.action_id }, body: { credential } }),
       true,
     );
   }
 
+  // What is signed goes on. The sheet comes back if it fails, or needs another signature.
+  if (step.at === "sending" && isPutAway) return null;
+
   function close() {
+    if (step.at === "sending") return setIsPutAway(true);
     if (step.at === "review") decline(step.state);
     onEnd(step.at === "done" ? step.state : null);
   }
@@ -124,6 +145,7 @@ export default function Ceremony({ action, onEnd }: { action: Action; onEnd: (re
         <Skeleton />
       ) : (
         <>
+          {step.wasSigned && <Notice tone="warn">It is not finished. This needs a signature too.</Notice>}
           <p className="caption inline">
             <ShieldCheck className="good toned" />
             Read on this device from the bytes that you sign

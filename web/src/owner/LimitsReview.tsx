@@ -66,7 +66,7 @@ export function LimitsReview({ publicKey, limits, float, words }: Props) {
               .filter((cap) => !cap.rate.amount)
               .map(({ token }) => (
                 <Fact key={token} label="May not lower the balance of" address={words.spell(token)}>
-                  {words.name(token)}
+                  {BigInt(token) ? words.name(token) : "The native coin"}
                 </Fact>
               ))}
             {rules.map((rule, place) => (

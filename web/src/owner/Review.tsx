@@ -48,7 +48,7 @@ function OrderReview({ order }: { order: Decoded }) {
       <List>
         <Facts>
           <Fact label="Network">{words.network}</Fact>
-          <Fact label="Fee, at most">{words.amount(order.maxFee, words.native)}</Fact>
+          <Fact label="Fee, at most">{words.fee(order.maxFee)}</Fact>
         </Facts>
         <More title="Account and deadline">
           <Facts>

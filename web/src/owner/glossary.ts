@@ -2,7 +2,7 @@
 
 import { useApi } from "../api/client";
 import type { Decoded } from "../decode/effects";
-import { exact, fromUnits } from "../lib/amounts";
+import { exact, fromUnits, short } from "../lib/amounts";
 import { title } from "../lib/names";
 
 interface Token {
@@ -30,6 +30,7 @@ export function useGlossary({ family, chainId, account, spell }: Decoded) {
   const served = useApi("/networks").data?.find((each) => each.family === family && BigInt(each.chain_id) === chainId);
   const contacts = useApi("/contacts").data ?? {};
   const keys = useApi("/keys").data?.keys ?? [];
+  const coin = shipped?.tokens[0];
   const native = (shipped ?? served)?.tokens[0]?.address ?? "0x0";
 
   /** A token that is not in the build is named by its address too, and counted in the units that are signed. */
@@ -44,6 +45,7 @@ export function useGlossary({ family, chainId, account, spell }: Decoded) {
   }
 
   function name(address: string): string | undefined {
+    if (!BigInt(address)) return "The zero address";
     if (same(address, account)) return "Your account";
     const protocol = Object.entries(shipped?.protocols ?? {}).find(([, parts]) =>
       Object.values(parts).some((part) => same(part, address)),
@@ -56,6 +58,9 @@ export function useGlossary({ family, chainId, account, spell }: Decoded) {
     network: shipped ? title(shipped.name) : `Chain id ${chainId}`,
     native,
     amount,
+    /** Rounded up, so that it stays an upper bound. */
+    fee: (units: bigint) =>
+      coin ? `${short(fromUnits(units, coin.decimals), "up")} ${coin.symbol}` : amount(units, native),
     name,
     spell,
     keyName: (key: string) => keys.find((each) => same(each.public_key, key))?.name,

@@ -3,6 +3,7 @@ import { Component, type ReactNode } from "react";
 import type { SWRResponse } from "swr";
 import { ApiError, isOffline } from "../api/client";
 import { title } from "../lib/names";
+import { moment } from "../lib/times";
 import { Button } from "./Button";
 import { Badge, type Tone } from "./lists";
 
@@ -16,9 +17,10 @@ export function Notice({ tone = "", icon, children }: { tone?: Tone; icon?: Luci
   );
 }
 
-/** The wallet's messages set commands between backticks. */
+/** The wallet's messages set commands between backticks, and give times in UTC. */
 export function Prose({ children }: { children: string }) {
-  return children.split("`").map((part, place) => (place % 2 ? <code key={place}>{part}</code> : part));
+  const local = children.replace(/(\d{4}-\d\d-\d\d) (\d\d:\d\d) UTC/g, (_, day, time) => moment(`${day}T${time}Z`));
+  return local.split("`").map((part, place) => (place % 2 ? <code key={place}>{part}</code> : part));
 }
 
 export function Warnings({ of }: { of: readonly string[] }) {

@@ -1,5 +1,6 @@
 import { Copy } from "lucide-react";
 import { type Answer, api, ApiError, refreshWallet, useApi } from "../../api/client";
+import { short } from "../../lib/amounts";
 import { phrase, title } from "../../lib/names";
 import { useTask } from "../../lib/task";
 import { moment, preciseClock } from "../../lib/times";
@@ -9,7 +10,7 @@ import { Badge, Fact, Facts, List, More, Pill } from "../../ui/lists";
 import { Sheet } from "../../ui/Sheet";
 import { Failure, Notice, Prose, Warnings } from "../../ui/states";
 import { copy } from "../../ui/toast";
-import { headline, type Run, spelled, standing } from "./runs";
+import { headline, kindOf, type Run, spelled, standing } from "./runs";
 
 export default function RunSheet({ known, onClose }: { known: Run; onClose: () => void }) {
   const path = { run_id: known.run_id };
@@ -44,10 +45,10 @@ export default function RunSheet({ known, onClose }: { known: Run; onClose: () =
   );
 
   return (
-    <Sheet title={phrase(run.ability)} onClose={onClose} foot={foot}>
+    <Sheet title={kindOf(run)} onClose={onClose} foot={foot}>
       <div className="stack tight centered">
         <Badge icon={icon} tone={tone} large />
-        <p className={amount ? "sum" : ""}>{amount ?? summary}</p>
+        <p className={amount ? "sum" : ""}>{amount ?? preview?.summary ?? summary}</p>
         <Pill tone={tone}>{word}</Pill>
       </div>
       {run.error && (
@@ -75,7 +76,11 @@ export default function RunSheet({ known, onClose }: { known: Run; onClose: () =
           <Fact label="Asked by">{run.key ?? "You"}</Fact>
           <Fact label="Network">{title(run.network)}</Fact>
           <Fact label="Time">{moment(run.created_at)}</Fact>
-          {run.fee && <Fact label="Fee">{spelled(run.fee)}</Fact>}
+          {run.fee && (
+            <Fact label="Fee">
+              {short(run.fee.amount, "up")} {run.fee.token.symbol}
+            </Fact>
+          )}
           {tx_hash && <Fact label="Transaction" address={tx_hash} />}
         </Facts>
         {run.audit_log.length > 0 && (

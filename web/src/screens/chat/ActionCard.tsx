@@ -7,7 +7,7 @@ import { useOwner } from "../../owner/owner";
 import { Button } from "../../ui/Button";
 import { Fact, Facts, More, Pill } from "../../ui/lists";
 import { Failure, Notice, Prose, Warnings } from "../../ui/states";
-import { spelled } from "../activity/runs";
+import { spelled, withoutAddresses } from "../activity/runs";
 import { AdjustKey } from "../policies/AdjustKey";
 import type { Key } from "../policies/KeyCard";
 import type { ChatEvent, Conversation } from "./conversation";
@@ -33,7 +33,7 @@ export function ActionCard({ card: { card_id, preview, scope, steps }, info, cha
   if (next)
     return (
       <p className="caption centered">
-        {denial ? "Denied" : "Offered"}: {preview.summary}
+        {denial ? "Denied" : "Offered"}: {withoutAddresses(preview.summary)}
       </p>
     );
 

@@ -65,7 +65,9 @@ function Thread({ info, picker }: { info: Key; picker: React.ReactNode }) {
   const { events, busy } = chat;
   const [text, setText] = useState("");
   const last = events.at(-1);
-  useEffect(() => scrollTo(0, document.documentElement.scrollHeight), [last, busy]);
+  useEffect(() => {
+    scrollTo(0, document.documentElement.scrollHeight);
+  }, [last, busy]);
 
   function submit() {
     if (busy || !text.trim()) return;

@@ -60,18 +60,20 @@ function Outcome({ report }: { report: Answer<"RunReport"> }) {
       </List>
     );
   const { word, tone, icon } = standing(run);
-  const { title, amount } = headline(run);
+  const { title, amount, address } = headline(run);
   const note = run.error
     ? ApiError.of(run.error).message
     : report.repeat
       ? "Paid earlier. Nothing new was sent."
-      : title;
+      : address
+        ? `To ${address}`
+        : title;
   return (
     <List>
       <Row
         lead={<Badge icon={icon} tone={tone} />}
         title={run.state === "DONE" ? (amount ? `Sent ${amount}` : "Done") : word}
-        note={note}
+        note={<Prose>{note}</Prose>}
         onClick={() => setIsOpen(true)}
       />
       {isOpen && <RunSheet known={run} onClose={() => setIsOpen(false)} />}

@@ -23,7 +23,7 @@ export function ScopeSheet({ scope, narrow, onNarrow, onClose }: Props) {
   const [draft, setDraft] = useState(narrow ?? {});
   const [sooner] = useState(() => new Date(Date.now() + 60_000).toISOString());
   const change = (changes: Narrowing) => setDraft({ ...draft, ...changes });
-  const expiries = [scope.expiry, draft.expiry ?? sooner].filter((at) => new Date(at) <= new Date(scope.expiry));
+  const expiries = [narrow?.expiry ?? sooner, scope.expiry].filter((at) => new Date(at) <= new Date(scope.expiry));
 
   function save() {
     onNarrow(Object.keys(draft).length ? draft : undefined);

@@ -31,7 +31,7 @@ export function Home() {
   const here = balances.data?.balances.filter((each) => each.network === network?.name) ?? [];
   const held = here.filter(({ amount }) => scaled(amount));
   const main = held.find(({ symbol }) => symbol === "USDC") ?? held[0] ?? here[0];
-  const figure = main ? short(main.amount) : "–";
+  const figure = main ? short(main.amount).replace(/\.\d$/, "$&0") : "–";
   const receive = () => network && setSheet(<ReceiveSheet network={network} onClose={onClose} />);
 
   return (

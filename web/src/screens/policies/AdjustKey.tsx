@@ -1,7 +1,7 @@
 import { useNetwork } from "../../api/wallet";
 import { Button } from "../../ui/Button";
 import { Sheet } from "../../ui/Sheet";
-import { Notice, Skeleton } from "../../ui/states";
+import { Notice, Prose, Skeleton } from "../../ui/states";
 import type { Key } from "./KeyCard";
 import { KEY_FORM, KeyForm } from "./KeyForm";
 
@@ -25,7 +25,11 @@ export function AdjustKey({ info, reason, onClose, onAdjusted = onClose }: Props
         </Button>
       }
     >
-      {reason && <Notice>{reason}</Notice>}
+      {reason && (
+        <Notice>
+          <Prose>{reason}</Prose>
+        </Notice>
+      )}
       {network ? <KeyForm network={network} name={info.name} info={info} onDone={onAdjusted} /> : <Skeleton />}
     </Sheet>
   );

@@ -57,7 +57,7 @@ export function Meter({ gauge, purpose }: { gauge: Answer<"Gauge">; purpose?: st
           <strong>
             {short(left)} {unit}
           </strong>{" "}
-          {purpose} left
+          left {purpose}
         </span>
         <span className="caption">
           of {exact(cap)} per {window}

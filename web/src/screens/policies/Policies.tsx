@@ -11,6 +11,7 @@ import { Field, Form } from "../../ui/fields";
 import { Address, Badge, Fact, Facts, List, Row, Section } from "../../ui/lists";
 import { Sheet } from "../../ui/Sheet";
 import { Empty, Failure, Loaded, Unreachable, Warnings } from "../../ui/states";
+import { withoutAddresses } from "../activity/runs";
 import { type Key, KeyCard } from "./KeyCard";
 import KeySheet from "./KeySheet";
 import NewKey from "./NewKey";
@@ -66,7 +67,7 @@ export default function Policies() {
                 <Row
                   key={each.schedule_id}
                   lead={<Badge icon={CalendarClock} tone={each.status === "active" ? "" : "warn"} />}
-                  title={each.summary}
+                  title={withoutAddresses(each.summary)}
                   note={
                     each.status === "active" && each.next_at
                       ? `${each.key} · next ${relative(each.next_at)}`
