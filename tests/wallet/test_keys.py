@@ -1,5 +1,6 @@
 from decimal import Decimal
 
+from tests.faults.proxy import Proxy
 from tests.wallet.support import only_key, refused
 
 
@@ -139,3 +140,14 @@ def test_a_key_holds_none_of_the_owners_authority_though_the_passphrase_file_is_
             attempt()
     with refused("WRONG_PASSPHRASE"):
         sandbox.open(owner=True, passphrase="not the passphrase").revoke_all()
+
+
+def test_a_revoke_needs_only_the_base_fee_when_a_thief_has_driven_the_price_up(sandbox):
+    sandbox.grant()
+    sandbox.devnet.rpc("anvil_setBalance", [sandbox.account, hex(10**14)])
+    with Proxy(sandbox.devnet.rpc_url) as proxy:
+        prices = ("eth_gasPrice", "eth_maxPriorityFeePerGas")
+        proxy.answer = lambda call: {"result": hex(10**15)} if call["method"] in prices else None
+        sandbox.owner.set_network("local", [proxy.url])
+        assert sandbox.owner.revoke("bot").tx_hash
+        assert sandbox.owner.keys().keys == ()

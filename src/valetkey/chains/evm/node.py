@@ -92,6 +92,16 @@ class Node:
         price = max(int(going, 16), LEAST_PRICE)
         return Price(2 * price, min(int(tip, 16), price) if isinstance(tip, str) else price)
 
+    async def price_within(self, usual: Price, affordable: int, is_urgent: bool) -> Price:
+        if usual.most <= affordable:
+            return usual
+        least = usual.most // 2
+        # A thief's huge tips raise what a node suggests. Only the base fee can keep a revoke out.
+        if is_urgent and (block := await self.block("latest")):
+            least = min(least, int(block["baseFeePerGas"], 16) * 9 // 8 + 1)
+        most = max(affordable, least)
+        return Price(most, min(usual.tip, most // 2))
+
     async def l1_fee(self, message: Message) -> int:
         """Twice the oracle's bound: a transaction cannot cap this fee, and it moves with Ethereum's prices."""
         if not (oracle := self.network.l1_fee_oracle):

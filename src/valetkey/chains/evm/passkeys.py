@@ -10,7 +10,7 @@ import eth_abi
 from valetkey.chains.evm.abi import NATIVE, artifact, unhex
 from valetkey.chains.evm.account import EvmAccount
 from valetkey.chains.evm.calldata import Message, calls_in
-from valetkey.chains.evm.node import Node, Price
+from valetkey.chains.evm.node import Node
 from valetkey.chains.evm.simulation import FLOATS_IN_BUDGET, MAX_GAS, Simulator, gas_limit
 from valetkey.chains.evm.transactions import EvmKey, message_of, most_fee, unsigned_transaction
 from valetkey.chains.protocol import (
@@ -111,7 +111,7 @@ class EvmPasskeys:
                 refusal = refusal or estimate
 
         l1_fee = await node.l1_fee(message)
-        price = await self._price_within(price, (min(max_fee, held) - l1_fee) // gas, request.urgent)
+        price = await self._node.price_within(price, (min(max_fee, held) - l1_fee) // gas, request.urgent)
         relayed = unsigned_transaction(node.network.chain_id, courier, message, gas, price.most, price.tip, l1_fee)
         fee = most_fee(relayed)
         if fee > held:
@@ -124,16 +124,6 @@ class EvmPasskeys:
             seen, unsigned={**relayed, "counter": counter}, refusal=refusal, nonces=nonces,
             gas=gas, fee=fee, fee_limit=max_fee, fee_funds=funds, l1_fee=l1_fee,
         )  # fmt: skip
-
-    async def _price_within(self, usual: Price, affordable: int, is_urgent: bool) -> Price:
-        if usual.most <= affordable:
-            return usual
-        least = usual.most // 2
-        # A thief's huge tips raise what a node suggests. Only the base fee can keep a revoke out.
-        if is_urgent and (block := await self._node.block("latest")):
-            least = min(least, int(block["baseFeePerGas"], 16) * 9 // 8 + 1)
-        most = max(affordable, least)
-        return Price(most, min(usual.tip, most // 2))
 
     async def _counter(self) -> int:
         view = Message(self._address, 0, artifact("ValetAccount")["passkeyCounter"].encode())

@@ -81,6 +81,8 @@ class Simulator:
                 break
         refusal = probe.refusal or (estimate if isinstance(estimate, Refusal) else None)
         gas = gas_limit(estimate if isinstance(estimate, int) else _gas_guess(calls))
+        if request.urgent:
+            price = await self._node.price_within(price, (probe.sender_funds - l1_fee) // gas, is_urgent=True)
         unsigned = unsigned_transaction(
             self._node.network.chain_id, sender, message, gas, price.most, price.tip, l1_fee
         )
