@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from sqlalchemy import Connection
 
+from valetkey.abilities.send import NativeSend, Sending
 from valetkey.abilities.sketch import Sketch
 from valetkey.chains.protocol import Simulation
 from valetkey.core.addresses import silhouette
@@ -84,8 +85,10 @@ def _changed_since(denied: Run, run: Run) -> str | None:
         return None
     for token in run.scope.tokens:
         then, now = (token.units(each.max_amount.get(token.symbol, "0")) for each in (denied.scope, run.scope))
-        # "All" of the native coin is all but the fee, which differs each time.
-        if now > then + (denied.scope.max_fee.units if token == denied.scope.max_fee.token else 0):
+        # "All" of the native coin leaves a fee and a reserve that depend on who signs. The output has it whole.
+        if denied.ability == NativeSend.name:
+            then = Sending.parse(denied.output).amount.units
+        if now > then:
             return f"{denied.run_id} was denied for {token.amount(then)}, and its share is now {token.amount(now)}."
     return None
 
