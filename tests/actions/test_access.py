@@ -84,3 +84,11 @@ def test_a_denial_names_the_missing_cap_where_the_protocol_is_allowed(sandbox):
     sandbox.owner.adjust("bot", caps="1 ETH/24h")
     assert '--cap "0.1 WETH/24h"' in refusal(bot.execute, "deposit 0.1 ETH into aave").hint
     assert "--allow replaces" in refusal(bot.execute, "stake 0.1 ETH on lido").hint
+
+
+def test_a_plain_rule_cannot_void_the_pins_of_an_allowed_protocol(sandbox):
+    withdraw = "aave:withdraw(address,uint256,address)"
+    assert "pay anyone" in refusal(sandbox.owner.grant, "bot", allow="aave", calls=withdraw).message
+    _, warnings = granting(sandbox.owner.grant, "bot", caps="1 USDC/24h", allow="aave")
+    assert "liquidation" in "".join(warnings)
+    assert "pay anyone" in refusal(sandbox.owner.adjust, "bot", calls=withdraw).message

@@ -66,6 +66,7 @@ async def with_rules(
                     f"To put {chain.native.symbol} into {venue.title} it needs a cap on {wrapper.symbol} too."
                 )
     rules += weth.rules(network) if wraps else []
+    _refuse_unpinning(network, rules, plain)
 
     caps = limits.caps | {token: Rate(0, DAY) for token in watched if token not in limits.caps}
     if allow or calls:
@@ -73,7 +74,7 @@ async def with_rules(
         caps |= await _watch_allowances(chain, caps, plain, unknown)
     warnings += [
         f"A call to {method_of(network, rule.selector)} of {rule.target} does whatever that function does, such as "
-        "borrow. Only the tokens in this grant are watched."
+        "borrow or withdraw, and for whomever the key names. Only the tokens in this grant are watched."
         for rule in plain
     ]
     if len(rules := list(dict.fromkeys(rules + plain))) > MAX_RULES:
@@ -141,8 +142,25 @@ def _given(texts: Sequence[str]) -> Sequence[str]:
     return ()
 
 
+def _refuse_unpinning(network: Network, rules: Sequence[Rule], plain: Sequence[Rule]) -> None:
+    """Any one rule lets a call through, so a plain one would void the pins that keep the proceeds in the account."""
+    pinned = {(rule.target, rule.selector) for rule in rules if rule.pins}
+    for rule in plain:
+        if (rule.target, rule.selector) in pinned:
+            raise ValetkeyError(
+                Code.INVALID_INPUT,
+                f"--allow gives {method_of(network, rule.selector)} of {rule.target} for the account alone, and --call "
+                "would let it pay anyone.",
+                "Leave that --call out.",
+            )
+
+
 def _warnings_about(venue: Venue) -> list[str]:
     warnings = [f"It can close the account's whole position in {venue.title}, whoever opened it and whatever its caps."]
+    if venue.name == "aave":
+        warnings.append("If the account has borrowed from Aave, withdrawing can bring on a liquidation.")
+    if isinstance(venue, vault.Vault):
+        warnings.append("It can leave the vault at whatever price the vault then gives.")
     if isinstance(venue, Lido):
         warnings.append("What it unstakes from Lido waits in a queue for days, and earns nothing there.")
     if looks_like_address(venue.name):

@@ -15,5 +15,19 @@ from valetkey.wallet.schedules import Schedules
 from valetkey.wallet.sharing import Sharing
 
 
-class AsyncWallet(Backups, Doctor, Access, Accounts, Activity, Alerts, Directory, Export, Passkeys, Payouts, Inquiries, Schedules, Sharing):
+class AsyncWallet(
+    Backups,
+    Doctor,
+    Access,
+    Accounts,
+    Activity,
+    Alerts,
+    Directory,
+    Export,
+    Passkeys,
+    Payouts,
+    Inquiries,
+    Schedules,
+    Sharing,
+):
     """`async with AsyncWallet.open(key="bot") as wallet:`. Use it from one event loop."""
