@@ -87,7 +87,7 @@ class Delegation:
     async def send(
         self, key: Credential, message: Message, gas: int, delegate: str | None = None, price: Price | None = None
     ) -> None:
-        """For housekeeping that pays nobody, and that the chain's state shows to be done or not. It needs no journal."""
+        """For housekeeping that pays nobody. The chain shows whether it is done, so it needs no journal."""
         sender, network = key.actor.public_key, self._node.network
         _, nonces, going = await asyncio.gather(
             self._node.rpc.check_chain_id(), self._node.nonces(sender), self._node.price()
