@@ -26,7 +26,14 @@ def starknet():
     subprocess.run([sys.executable, "contracts/starknet/build.py", "check"], check=True)
 
 
-STEPS = [lambda: local_chain("local"), starknet, cluster.install, phone.build_app, phone.install_chromium, caddy.caddy_path]
+STEPS = [
+    lambda: local_chain("local"),
+    starknet,
+    cluster.install,
+    phone.build_app,
+    phone.install_chromium,
+    caddy.caddy_path,
+]
 
 if __name__ == "__main__":
     for step in STEPS:

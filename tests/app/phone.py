@@ -166,7 +166,7 @@ class Phone:
         self.page.goto(link)
         self.sees("Starknet Sepolia")
         self.at("network")
-        self.tap("Local")
+        self.tap("Local" if network_title.startswith("Local") else "Test")
         self.page.get_by_role("radio", name=network_title).check()
         self.tap("Continue")
         self.fill("Passphrase", PASSPHRASE)

@@ -92,10 +92,30 @@ def _other_screens(phone):
     phone.sees("You are offline")
     phone.at("offline")
     phone.context.set_offline(False)
+    _trading(phone)
     phone.go("Settings")
     phone.tap("Sign out")
     phone.sees("Sign in with passkey")
     phone.at("sign-in")
+
+
+def _trading(phone):
+    phone.go("Policies")
+    phone.tap("New key")
+    phone.fill("Name", "trader")
+    phone.tap("Only these", "alice")
+    phone.page.get_by_text("More limits").click()
+    phone.tap("Uniswap", "Aave")
+    phone.at("new-key")
+    phone.tap("Review")
+    phone.confirm(at="review-protocols")
+    phone.go("Chat")
+    phone.page.get_by_label("Key", exact=True).select_option("trader on Local EVM")
+    phone.say("swap 20 USDC for DAI")
+    phone.sees("Arrives")
+    phone.at("chat-swap")
+    with _as_desktop(phone):
+        phone.at("desktop-chat")
 
 
 @contextmanager

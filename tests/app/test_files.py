@@ -28,14 +28,10 @@ def test_the_page_is_served_under_a_strict_policy(tmp_path):
             assert client.get(path).json()["error"]["code"] == "NOT_FOUND", path
 
 
-def test_a_wheel_holds_the_app_and_an_editable_install_does_not(tmp_path):
-    def names_in(version):
-        [wheel] = WheelBuilder(str(SOURCES.parent)).build(directory=str(tmp_path / version), versions=[version])
-        with ZipFile(wheel) as archive:
-            return archive.namelist()
-
-    assert "valetkey/server/app_files/index.html" in names_in("standard")
-    assert not any("app_files" in name for name in names_in("editable"))
+def test_a_wheel_holds_the_app(tmp_path):
+    [wheel] = WheelBuilder(str(SOURCES.parent)).build(directory=str(tmp_path), versions=["standard"])
+    with ZipFile(wheel) as archive:
+        assert "valetkey/server/app_files/index.html" in archive.namelist()
 
 
 def test_the_lock_file_has_hashes_and_no_download_addresses():

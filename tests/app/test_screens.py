@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from types import SimpleNamespace
@@ -10,6 +11,8 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
+from tests.agent.scripted import ScriptedModel, prepare
+from tests.agent.scripted import call as tool_call
 from tests.app.phone import NO_KEYRING, Phone, empty_home, link_in
 from tests.server.serving import serving
 from valetkey import Wallet
@@ -178,7 +181,11 @@ def test_a_key_for_protocols_and_a_swap_that_the_owner_approves(phone):
     phone.confirm("Sells20 USDC", "Gets at least", "Your account")
     phone.go("Home")
     phone.sees("DAI")
-    phone.tap("trader", "Revoke")
+    phone.tap("trader")
+    phone.sees("Adjust limits")
+    phone.tap("Pause", "Resume")
+    phone.confirm("trader")
+    phone.tap("Revoke")
     phone.confirm("Revokes for good", "trader")
     expect(phone.button("trader")).to_have_count(0)
 
@@ -204,23 +211,48 @@ def test_a_second_device_pairs_by_its_code(phone, browser):
     tablet.context.close()
 
 
-def test_settings(phone):
-    phone.go("Settings")
-    phone.tap("Model", "OpenAI")
-    phone.fill("Model’s name", "small")
-    phone.fill("API key", "not-a-real-key-1234")
-    phone.fill("Server URL", "nowhere")
-    phone.tap("Review")
-    phone.sees("not an http:// or https:// URL")
-    phone.tap("Back")
-    phone.fill("Server URL", "http://127.0.0.1:9/v1")
-    phone.tap("Review")
-    phone.confirm("openai:small", "Ends in 1234")
-    phone.sees("openai:small")
-    phone.tap("Model", "None", "Review")
-    phone.confirm()
-    phone.sees("built-in phrases only")
+def test_a_model_talks_and_proposes_and_only_the_passkey_grants(phone):
+    with ScriptedModel() as model:
+        phone.go("Settings")
+        phone.tap("Model", "OpenAI")
+        phone.fill("Model’s name", "small")
+        phone.fill("API key", "not-a-real-key-1234")
+        phone.fill("Server URL", "nowhere")
+        phone.tap("Review")
+        phone.sees("not an http:// or https:// URL")
+        phone.tap("Back")
+        phone.fill("Server URL", f"{model.url}/v1")
+        phone.tap("Review")
+        phone.confirm("openai:small", "Ends in 1234")
 
+        phone.go("Chat")
+        model.will(f"Paid! {MARKUP}")
+        phone.say("tell me a story")
+        expect(phone.page.get_by_text(MARKUP)).to_contain_text("The model says")
+        expect(phone.page.get_by_role("log").locator("img")).to_have_count(0)
+        model.will(prepare("propose_grant"), tool_call("propose_grant", name="shopper", caps=["20 USDC/24h"]), "Done")
+        phone.say("make a key shopper with 20 USDC a day")
+        phone.tap("Review")
+        phone.confirm("shopper may spend at most", "20 USDC per 24 hours")
+
+        phone.go("Settings")
+        phone.tap("Model", "None", "Review")
+        phone.confirm()
+        phone.sees("built-in phrases only")
+
+
+def test_alerts_and_the_export(phone):
+    phone.go("Settings")
+    with socket.create_server(("127.0.0.1", 0)) as hook:
+        phone.tap("Alerts")
+        phone.fill("Send alerts to", url := f"http://127.0.0.1:{hook.getsockname()[1]}/hook")
+        phone.tap("Add destination")
+        phone.confirm(url)
+        phone.sees("signing secret")
+        phone.tap("Remove")
+        phone.confirm()
+        phone.sees("Alerts are off")
+        phone.tap("Close")
     with phone.page.expect_download() as download:
         phone.tap("Export logs")
     assert "step_success" in json.dumps(json.loads(download.value.path().read_text()))

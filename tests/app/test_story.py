@@ -2,6 +2,7 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect
@@ -10,6 +11,8 @@ from tests.app import caddy
 from tests.app.phone import AXE, NO_KEYRING, Phone, empty_home, link_in
 from tests.server.serving import serving
 from valetkey import Wallet
+from valetkey.chains.networks import shipped_networks
+from valetkey.devnet import open_devnet
 from valetkey.testing import PASSPHRASE
 
 ALICE = {"local": "0x4B20993Bc481177ec7E8f571ceCaE8A9e22C02db", "local-starknet": "0x00" + "a11ce" * 12 + "a1"}
@@ -104,6 +107,26 @@ def test_the_whole_story(browser, tmp_path, network, title, scheme):
         phone.context.close()
 
 
+def test_on_a_test_network_it_waits_for_the_deposit(browser, tmp_path):
+    """A local node with Base Sepolia's chain id stands in for that network."""
+    node = open_devnet(shipped_networks()["local"].replace(chain_id=84532), tmp_path / "node")
+    with ExitStack() as stack:
+        stack.callback(node.stop)
+        node.start()
+        server = stack.enter_context(serving(tmp_path / "home", VALETKEY_RPC_URL=node.rpc_url, **NO_KEYRING))
+        phone = Phone(browser, check_with_axe)
+        stack.callback(phone.context.close)
+        phone.create_wallet(link_in(server.log), "Base Sepolia")
+        expect(phone.button("Waiting for your deposit")).to_be_disabled()
+        expect(phone.page.get_by_role("link", name="faucet.circle.com")).to_be_visible()
+        phone.at("waiting")
+        node.contracts.rpc("anvil_setBalance", phone.page.get_by_text(re.compile("^0x")).inner_text(), hex(10**18))
+        phone.sees("Received")
+        phone.tap("Continue", "Create passkey", "Not now")
+        phone.sees("No active keys")
+        assert phone.faults == []
+
+
 def test_through_a_tls_proxy_with_an_interrupted_onboarding(browser, tmp_path):
     origin = caddy.free_origin()
     with (
@@ -112,7 +135,8 @@ def test_through_a_tls_proxy_with_an_interrupted_onboarding(browser, tmp_path):
         caddy.proxy(tmp_path, origin, server.url),
     ):
         phone = Phone(browser)
-        assert (link := link_in(server.log)).startswith(origin)
+        link = link_in(server.log)
+        assert link.startswith(origin)
         phone.create_wallet(link, "Local EVM")
         phone.context.clear_cookies()
         phone.page.reload()

@@ -45,7 +45,7 @@ function Chart({ days, spent }: Answer<"Spending">) {
           <button
             key={day}
             type="button"
-            aria-label={`${date(day)}: ${short(total)} ${symbol ?? ""}`}
+            aria-label={`${weekday(day)}: ${short(total)} ${symbol ?? ""}`}
             aria-pressed={day === chosenDay}
             onClick={() => setChosenDay(day === chosenDay ? undefined : day)}
           >
