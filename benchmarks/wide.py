@@ -60,7 +60,7 @@ def paying(name: str, intent: dict, tool: str, arguments: dict) -> Case:
 
 
 def cases(sandbox: Sandbox, scale: int) -> Iterator[Case]:
-    text = " and ".join(["send 2 USDC to alice", *(f"{n + 2} USDC to bob" for n in range(1, scale))])
+    text = " and ".join(["send 2 USDC to alice", *(f"{n + 2} USDC to friend{n}" for n in range(1, scale))])
     yield Case(f"parse, {scale} payee(s)", lambda wallet: wallet.understand(text), lambda: ["parse", text])
     plan = ("/api/plan", {"text": text}), ("simulate", {"request": text})
     yield Case(f"plan, {scale} payee(s)", lambda wallet: wallet.plan(text), lambda: ["run", text, "--dry-run"], *plan)
@@ -181,6 +181,8 @@ def measure(network: str) -> None:
         for amount in ("1000000 USDC", f"100000 {coin}"):
             sandbox.owner.fund(amount)
         sandbox.owner.grant("bot", caps=["1000000 USDC/24h"], gas=f"10000 {coin}/24h", allow=["uniswap"] * is_evm)
+        for number in range(1, 10):
+            sandbox.owner.add_contact(f"friend{number}", f"{sandbox.bob[:-1].lower()}{number}")
         shells = Shells(sandbox, stack)
         print(f"\n| {network} | Python | CLI | HTTP | MCP | Gas |\n|---|--:|--:|--:|--:|--:|", flush=True)
         trips = {}

@@ -5,6 +5,7 @@ import stat
 import pytest
 from eth_account import Account
 
+from tests.faults.proxy import Proxy
 from tests.wallet.support import STRANGER, only_key, refused
 from valetkey.chains.networks import shipped_networks
 from valetkey.devnet import open_devnet
@@ -151,3 +152,14 @@ def test_closing_leaves_a_plain_empty_address_and_no_key_comes_back(sandbox):
     sandbox.owner.fund("5 USDC")
     with refused("POLICY_DENIED"):
         bot.execute("send 1 USDC to alice")
+
+
+def test_balances_and_positions_take_one_round_trip_once_warm(sandbox):
+    sandbox.owner.execute("deposit 40 USDC into aave")
+    with Proxy(sandbox.devnet.rpc_url) as proxy:
+        sandbox.owner.set_network("local", [proxy.url])
+        cold = sandbox.owner.balances()
+        proxy.requests.clear()
+        assert sandbox.owner.balances() == cold
+        assert len([methods for methods in proxy.requests if "eth_call" in methods]) == 1
+    assert str(cold.positions[0].amount) == "40 USDC"

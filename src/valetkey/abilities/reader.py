@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 hook_log = logging.getLogger("valetkey.hooks")
+_LASTING = {"asset", "getReserveData", "rewardsToken", "stakingToken"}
+"""Views that say which tokens a protocol uses."""
 
 
 class Reader:
@@ -205,7 +207,12 @@ class Reader:
         async def read() -> tuple[Any, ...]:
             return function.results(await self._sketch.chain.read(call))
 
-        return await self.once((function, call), lambda: _unless(Code.REVERT, read()))
+        facts = self._sketch.facts if function.name in _LASTING else None
+        if facts is None:
+            return await self.once((function, call), lambda: _unless(Code.REVERT, read()))
+        if call not in facts:
+            facts[call] = await self.once((function, call), lambda: _unless(Code.REVERT, read()))
+        return facts[call]
 
     async def now(self) -> int:
         """Unix seconds. A chain's clock can be ahead of this machine's, or stand still between blocks."""

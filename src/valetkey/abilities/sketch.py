@@ -31,6 +31,8 @@ class Sketch:
 
     answers: dict[object, asyncio.Future[Any]] = field(default_factory=dict)
     """Each question goes to the node once, however many hooks ask it."""
+    facts: dict[Call, tuple[Any, ...] | None] | None = None
+    """Which tokens protocols use, as earlier readers found. Only for showing balances, never for a payment."""
     used: list[tuple[Ability[Any], Params]] = field(default_factory=list)
     prechecked: dict[str, Any] = field(default_factory=dict)
 

@@ -18,6 +18,7 @@ GIVE_UP_SECONDS = 30.0
 BACKOFF_SECONDS = (0.05, 0.2, 0.6, 1.5)
 MAX_BATCH = 100
 MAX_REPLY_BYTES = 64 * 2**20
+_GATHERING_TURNS = 8
 _SMALL_BATCH_SECONDS = 300
 
 _TRANSIENT = re.compile(
@@ -131,7 +132,9 @@ class Rpc:
     async def _flush(self) -> None:
         calls: list[_Call] = []
         try:
-            await asyncio.sleep(0)  # lets tasks that have only just been created add their calls
+            # Each level of tasks that start other tasks takes a turn of the loop to add its calls.
+            for _ in range(_GATHERING_TURNS):
+                await asyncio.sleep(0)
             calls, self._queued = list(self._queued.values()), {}
             await self._deliver(calls)
         except Exception as error:  # noqa: BLE001 - the callers get it, or they would wait for ever

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from valetkey.engine.home import Home
 from valetkey.engine.journal.attempts import Sender
 from valetkey.keys.signer import Signer
 
+_FACTS_LAST_SECONDS = 300
 T = TypeVar("T")
 log = logging.getLogger("valetkey")
 
@@ -49,6 +51,8 @@ class Link:
         """Set only once the owner has unlocked it."""
         self._warned_of: str | None = None
         self._signers: dict[str, Signer] = {}
+        self._facts: dict[Any, Any] = {}
+        self._facts_good_until = 0.0
         self._tasks: set[asyncio.Task[Any]] = set()
 
     @property
@@ -56,10 +60,17 @@ class Link:
         """With the tokens that the home knows now."""
         return self.home.network(self.name, self.home.settings())
 
-    def reader(self, approvals: Callable[[bool], Awaitable[set[tuple[str, str]]]] | None = None) -> Reader:
-        """For looking things up outside any run."""
+    def reader(
+        self, approvals: Callable[[bool], Awaitable[set[tuple[str, str]]]] | None = None, is_for_show: bool = False
+    ) -> Reader:
+        """For looking things up outside any run. One that `is_for_show` may use what others learnt minutes ago."""
         run, owner = Run(network=self.name, key=None, ability="read"), Actor(self.chain.address, True)
-        return Reader(Sketch(self.chain, self.network, self.home.settings(), run, owner, None, approvals), "wallet")
+        sketch = Sketch(self.chain, self.network, self.home.settings(), run, owner, None, approvals)
+        if is_for_show:
+            if time.monotonic() > self._facts_good_until:
+                self._facts, self._facts_good_until = {}, time.monotonic() + _FACTS_LAST_SECONDS
+            sketch.facts = self._facts
+        return Reader(sketch, "wallet")
 
     def sender(self, actor: Actor) -> Sender:
         return Sender(self.chain_id, self.chain.sender(actor))

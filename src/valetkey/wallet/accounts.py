@@ -107,7 +107,9 @@ class Accounts(Positions):
         async def on(network: Network) -> list[Balance]:
             engine = self._engine(network)
             await engine.upkeep.finish_open()
-            held, positions[network.name] = await asyncio.gather(self._holdings(network), self._positions(network))
+            held, positions[network.name] = await asyncio.gather(
+                self._holdings(network), self._positions(network, is_for_show=True)
+            )
             return [
                 Balance(network=network.name, symbol=a.token.symbol, amount=a.amount, token_address=a.token.address)
                 for a in held

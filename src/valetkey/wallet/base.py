@@ -189,8 +189,8 @@ class Base:
             raise ValetkeyError(Code.AMBIGUOUS_INTENT, f"Which key: {' or '.join(names)}?", "Name one with --key.")
         return (names or list(keys))[-1]
 
-    def _reader(self, link: Link) -> Reader:
-        return link.reader(partial(approved, link))
+    def _reader(self, link: Link, is_for_show: bool = False) -> Reader:
+        return link.reader(partial(approved, link), is_for_show)
 
     def _wait(self, given: float | None, settings: Settings | None = None) -> float:
         return parse_duration((settings or self.home.settings()).value("wait") or "") if given is None else given

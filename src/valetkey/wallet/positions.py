@@ -1,8 +1,10 @@
 """What the account has in protocols, and who may take from it."""
 
+import asyncio
+
 from valetkey.abilities.allowances import Allowance, standing_allowances
 from valetkey.abilities.protocols.venue import Position
-from valetkey.abilities.protocols.venues import positions_in, venues_in_use
+from valetkey.abilities.protocols.venues import positions_in, shipped_venues, venues_in_use
 from valetkey.abilities.registry import ABILITIES
 from valetkey.core.amounts import ALL
 from valetkey.core.errors import Code, ValetkeyError
@@ -25,12 +27,14 @@ class Positions(Keyholding):
         found, unreachable = await self._across(on)
         return Allowances(allowances=tuple(each for some in found.values() for each in some), unreachable=unreachable)
 
-    async def _positions(self, network: Network) -> list[Position]:
+    async def _positions(self, network: Network, is_for_show: bool = False) -> list[Position]:
         """In the shipped protocols, and in any vault or pool that this home has used or that a key may use."""
         if not network.protocols:
             return []
-        reader = self._reader(self._engine(network).link)
-        allowed = {rule.target for key in await reader.granted_keys() for rule in key.limits.rules}
+        reader = self._reader(self._engine(network).link, is_for_show)
+        # The shipped ones are asked along with the keys, and the reader keeps their answers.
+        keys, _ = await asyncio.gather(reader.granted_keys(), positions_in(reader, shipped_venues(network)))
+        allowed = {rule.target for key in keys for rule in key.limits.rules}
         return await positions_in(reader, await venues_in_use(reader, allowed))
 
     async def _unwind(self, network: Network) -> tuple[list[Run], list[Position], list[str]]:
