@@ -151,3 +151,15 @@ def test_a_revoke_needs_only_the_base_fee_when_a_thief_has_driven_the_price_up(s
         sandbox.owner.set_network("local", [proxy.url])
         assert sandbox.owner.revoke("bot").tx_hash
         assert sandbox.owner.keys().keys == ()
+
+
+def test_an_adjustment_that_fails_leaves_the_policies_as_they_were(sandbox):
+    bot = sandbox.grant(ask_above="5 USDC")
+
+    def drain(run):
+        sandbox.devnet.rpc("anvil_setBalance", [sandbox.account, "0x0"])
+        return True
+
+    with refused("INSUFFICIENT_BALANCE"):
+        sandbox.owner.adjust("bot", ask_above="none", confirm=drain)
+    assert "ask-above" in only_key(bot).policies

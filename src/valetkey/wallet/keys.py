@@ -101,7 +101,12 @@ class Keyholding(Paying):
             await self._change_entries([network], held_as, delegation=grant.delegation)
 
         call = link.chain.account.adjust(key.public_key, grant.limits)
-        await self._change_key(link, f"Change the key {name}", call, grant, confirm, remember)
+        try:
+            await self._change_key(link, f"Change the key {name}", call, grant, confirm, remember)
+        except ValetkeyError as error:
+            if entry and error.code is not Code.TIMEOUT:
+                await self._change_entries([network], held_as, delegation=entry.delegation)
+            raise
         return await self._key_once(
             link, key.public_key, lambda now: now.limits != key.limits or grant.limits == key.limits
         )
