@@ -12,9 +12,14 @@ WEB = Path(__file__).resolve().parent
 TYPES = WEB / "src/api/schema.d.ts"
 
 
+def without_prose(node):
+    """So that rewording a docstring does not make the types stale."""
+    return {**node, "description": ""} if isinstance(node.get("description"), str) else node
+
+
 def app_document():
     """The app's routes, and only the schemas that they reach."""
-    document = create_app().openapi()
+    document = json.loads(json.dumps(create_app().openapi()), object_hook=without_prose)
     paths = {path: item for path, item in document["paths"].items() if path.startswith("/app/api")}
     schemas, used = document["components"]["schemas"], {}
     while True:

@@ -172,7 +172,7 @@ def test_a_key_for_protocols_and_a_swap_that_the_owner_approves(phone):
     phone.tap("Uniswap", "Aave", "Vault", "Lido", "Review")
     expect(phone.review).to_contain_text("exactInput")
     expect(phone.review).not_to_contain_text(re.compile("does not know|unknown|proceeds of"))
-    phone.confirm("May pay only", ALICE, "Uniswap", "supply", "redeem")
+    phone.confirm("May pay only", ALICE, "trade its cap away", "Uniswap", "supply", "redeem")
 
     phone.go("Chat")
     phone.page.get_by_label("Key", exact=True).select_option("trader on Local EVM")

@@ -72,7 +72,7 @@ class _Files:
 
     def _build(self) -> Path:
         if not bundle.is_built(SOURCES):
-            self._service.report("Building the phone app from this checkout. It happens once, and takes a minute.")
+            self._service.report("Building the phone app from this checkout. The first time can take a minute.")
         try:
             return bundle.build(SOURCES)
         except (bundle.BuildError, OSError) as error:

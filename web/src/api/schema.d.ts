@@ -65,10 +65,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /**
-         * Offer Passkey
-         * @description In onboarding it is added at once. Otherwise it waits for the owner to confirm its code.
-         */
+        /** Offer Passkey */
         post: operations["app_offer_passkey"];
         delete?: never;
         options?: never;
@@ -137,10 +134,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /**
-         * Recovery Phrase
-         * @description The only answer that ever holds a secret.
-         */
+        /** Recovery Phrase */
         post: operations["app_recovery_phrase"];
         delete?: never;
         options?: never;
@@ -157,10 +151,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /**
-         * Create Wallet
-         * @description Once the user has saved the phrase.
-         */
+        /** Create Wallet */
         post: operations["app_create_wallet"];
         delete?: never;
         options?: never;
@@ -177,10 +168,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /**
-         * Look For Funds
-         * @description Sets the account up as soon as it can pay for that.
-         */
+        /** Look For Funds */
         post: operations["app_look_for_funds"];
         delete?: never;
         options?: never;
@@ -214,10 +202,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /**
-         * Fund
-         * @description Mints test money on a local chain.
-         */
+        /** Fund */
         post: operations["app_fund"];
         delete?: never;
         options?: never;
@@ -234,10 +219,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /**
-         * Prepare Action
-         * @description Plans it, and gives the first order to sign. Nothing changes yet.
-         */
+        /** Prepare Action */
         post: operations["app_prepare_action"];
         delete?: never;
         options?: never;
@@ -289,10 +271,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /**
-         * Pause Key
-         * @description Stops the key in this home at once. Gives the networks.
-         */
+        /** Pause Key */
         post: operations["app_pause_key"];
         delete?: never;
         options?: never;
@@ -443,10 +422,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /**
-         * Events
-         * @description An event named `run`, whose data is the run, whenever one is added or changes. One may come twice.
-         */
+        /** Events */
         get: operations["app_events"];
         put?: never;
         post?: never;
@@ -497,10 +473,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /**
-         * Contacts
-         * @description By name, the address on each chain family.
-         */
+        /** Contacts */
         get: operations["app_contacts"];
         put?: never;
         post?: never;
@@ -568,10 +541,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /**
-         * Export
-         * @description A file of the audit logs, or without `logs` of the movements.
-         */
+        /** Export */
         get: operations["app_export"];
         put?: never;
         post?: never;
@@ -588,10 +558,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /**
-         * Chat History
-         * @description Oldest first. Only the last card can still be answered.
-         */
+        /** Chat History */
         get: operations["app_chat_history"];
         put?: never;
         post?: never;
@@ -611,10 +578,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /**
-         * Say
-         * @description Server-sent events, each with one of these as its data.
-         */
+        /** Say */
         post: operations["app_say"];
         delete?: never;
         options?: never;
@@ -676,14 +640,10 @@ export interface components {
              */
             status: "sign" | "done";
             order?: components["schemas"]["OrderBytes"] | null;
-            /**
-             * Options
-             * @description For WebAuthn, once the challenge is added.
-             */
+            /** Options */
             options?: {
                 [key: string]: unknown;
             } | null;
-            /** @description The server's words. They are not what is signed. */
             preview?: components["schemas"]["Preview"] | null;
             scope?: components["schemas"]["Scope"] | null;
             key?: components["schemas"]["KeyInfo"] | null;
@@ -721,18 +681,12 @@ export interface components {
              * @enum {string}
              */
             type: "add_passkey";
-            /**
-             * Code
-             * @description The candidate's, as both screens show it.
-             */
+            /** Code */
             code: string;
         };
         /** AddTokenAction */
         AddTokenAction: {
-            /**
-             * Network
-             * @description The default network, unless given.
-             */
+            /** Network */
             network?: string | null;
             /**
              * @description discriminator enum property added by openapi-typescript
@@ -746,10 +700,7 @@ export interface components {
         };
         /** AdjustAction */
         AdjustAction: {
-            /**
-             * Network
-             * @description The default network, unless given.
-             */
+            /** Network */
             network?: string | null;
             /** Name */
             name: string;
@@ -798,10 +749,7 @@ export interface components {
             name: string;
             /** Family */
             family: string;
-            /**
-             * Chain Id
-             * @description Decimal. Starknet's do not fit a JSON number.
-             */
+            /** Chain Id */
             chain_id: string;
             /** Testnet */
             testnet: boolean;
@@ -813,10 +761,7 @@ export interface components {
             account: string | null;
             /** Own Node */
             own_node: boolean;
-            /**
-             * Tokens
-             * @description The first pays fees.
-             */
+            /** Tokens */
             tokens: components["schemas"]["Token"][];
             /** Protocols */
             protocols: {
@@ -956,10 +901,7 @@ export interface components {
             /** Window */
             window: string;
         };
-        /**
-         * Card
-         * @description A plan, worded by code, that waits for `Chat.confirm`.
-         */
+        /** Card */
         Card: {
             /**
              * @description discriminator enum property added by openapi-typescript
@@ -994,26 +936,14 @@ export interface components {
         Code: "INVALID_INTENT" | "AMBIGUOUS_INTENT" | "INVALID_INPUT" | "NOT_FOUND" | "NOT_SUPPORTED" | "IDEMPOTENCY_CONFLICT" | "CONFIRMATION_REQUIRED" | "POLICY_DENIED" | "OUTSIDE_CONSENT" | "OWNER_REQUIRED" | "UNAUTHORIZED" | "RATE_LIMITED" | "INSUFFICIENT_BALANCE" | "INSUFFICIENT_ALLOWANCE" | "SLIPPAGE_TOO_HIGH" | "NONCE_CONFLICT" | "NETWORK_ERROR" | "WRONG_CHAIN" | "REVERT" | "STALE_PLAN" | "CANCELLED" | "BUSY" | "NOT_SET_UP" | "WRONG_PASSPHRASE" | "UNHEALTHY" | "STORAGE_ERROR" | "TOOL_ERROR" | "ABILITY_FAILED" | "MODEL_ERROR" | "TOO_LATE" | "INTERRUPTED" | "INTERNAL_ERROR" | "TIMEOUT";
         /** Constraints */
         Constraints: {
-            /**
-             * Slippage
-             * @description Percent.
-             */
+            /** Slippage */
             slippage?: number | null;
-            /**
-             * Deadline
-             * @description Unix seconds.
-             */
+            /** Deadline */
             deadline?: number | null;
-            /**
-             * Max Gas
-             * @description Units of gas.
-             */
+            /** Max Gas */
             max_gas?: number | null;
         };
-        /**
-         * Courier
-         * @description The key that pays the gas of passkeys' orders, and is repaid by the account.
-         */
+        /** Courier */
         Courier: {
             /** Network */
             network: string;
@@ -1040,18 +970,12 @@ export interface components {
             /** Event */
             event: components["schemas"]["UserMessage"] | components["schemas"]["Text"] | components["schemas"]["ToolUse"] | components["schemas"]["Card"] | components["schemas"]["Proposed"] | components["schemas"]["Outcome"] | components["schemas"]["Problem"];
         };
-        /**
-         * Error
-         * @description Further fields depend on the code. A denial has `limit`, `left` and `frees_at`; a run's error has `run_id`.
-         */
+        /** Error */
         Error: {
             code: components["schemas"]["Code"];
             /** Message */
             message: string;
-            /**
-             * Hint
-             * @description What to do next.
-             */
+            /** Hint */
             hint: string | null;
         } & {
             [key: string]: unknown;
@@ -1087,16 +1011,10 @@ export interface components {
         Funds: {
             /** Network */
             network?: string | null;
-            /**
-             * Amount
-             * @description Like "1000 USDC".
-             */
+            /** Amount */
             amount: string;
         };
-        /**
-         * Gauge
-         * @description How much of one rolling limit is left. Amounts are whole tokens, or sends where there is no token.
-         */
+        /** Gauge */
         Gauge: {
             /** Token */
             token: string | null;
@@ -1113,10 +1031,7 @@ export interface components {
         };
         /** GrantAction */
         GrantAction: {
-            /**
-             * Network
-             * @description The default network, unless given.
-             */
+            /** Network */
             network?: string | null;
             /** Name */
             name: string;
@@ -1173,10 +1088,7 @@ export interface components {
              */
             expires_at: string;
         };
-        /**
-         * Invoke
-         * @description Any other call. `data` is hexadecimal: EVM calldata, or a Starknet selector and felts at 32 bytes each.
-         */
+        /** Invoke */
         Invoke: {
             /**
              * @description discriminator enum property added by openapi-typescript
@@ -1253,10 +1165,7 @@ export interface components {
             /** Keys */
             keys: components["schemas"]["KeyInfo"][];
         };
-        /**
-         * Movement
-         * @description Funds that a receipt or an event shows to have moved.
-         */
+        /** Movement */
         Movement: {
             /**
              * Direction
@@ -1269,10 +1178,7 @@ export interface components {
             /** Payment Id */
             payment_id?: string | null;
         };
-        /**
-         * Narrowing
-         * @description Tighter terms for a scope. Whatever is left out stays as it is.
-         */
+        /** Narrowing */
         Narrowing: {
             /**
              * Max Amount
@@ -1576,25 +1482,16 @@ export interface components {
             /** Balances */
             balances: components["schemas"]["Balance"][];
         };
-        /**
-         * OrderBytes
-         * @description All that the challenge is hashed from. The page decodes it, and works the challenge out itself.
-         */
+        /** OrderBytes */
         OrderBytes: {
             /**
              * Format
              * @enum {string}
              */
             format: "evm" | "starknet" | "server";
-            /**
-             * Header
-             * @description Hexadecimal, after 0x.
-             */
+            /** Header */
             header: string;
-            /**
-             * Body
-             * @description Hexadecimal, after 0x.
-             */
+            /** Body */
             body: string;
         };
         /** Outcome */
@@ -1783,10 +1680,7 @@ export interface components {
                 [key: string]: unknown;
             } | null;
         };
-        /**
-         * Problem
-         * @description A question or an error, as in the JSON envelope.
-         */
+        /** Problem */
         Problem: {
             /**
              * @description discriminator enum property added by openapi-typescript
@@ -1805,10 +1699,7 @@ export interface components {
              * @enum {string}
              */
             action: "grant" | "adjust" | "revoke" | "revoke_all";
-            /**
-             * Network
-             * @description None for every network.
-             */
+            /** Network */
             network?: string | null;
             /** Key */
             key?: string | null;
@@ -1825,10 +1716,7 @@ export interface components {
              * @default []
              */
             warnings?: string[];
-            /**
-             * Command
-             * @description What the owner runs to confirm it, with the passphrase.
-             */
+            /** Command */
             command: string;
             /**
              * Next Step
@@ -1877,10 +1765,7 @@ export interface components {
         };
         /** ResetAction */
         ResetAction: {
-            /**
-             * Network
-             * @description The default network, unless given.
-             */
+            /** Network */
             network?: string | null;
             /**
              * @description discriminator enum property added by openapi-typescript
@@ -1892,10 +1777,7 @@ export interface components {
         };
         /** ResumeKeyAction */
         ResumeKeyAction: {
-            /**
-             * Network
-             * @description The default network, unless given.
-             */
+            /** Network */
             network?: string | null;
             /**
              * @description discriminator enum property added by openapi-typescript
@@ -1936,10 +1818,7 @@ export interface components {
         };
         /** RevokeAction */
         RevokeAction: {
-            /**
-             * Network
-             * @description The default network, unless given.
-             */
+            /** Network */
             network?: string | null;
             /**
              * @description discriminator enum property added by openapi-typescript
@@ -1956,10 +1835,7 @@ export interface components {
              * @enum {string}
              */
             type: "revoke_all";
-            /**
-             * Network
-             * @description Every network, unless given.
-             */
+            /** Network */
             network?: string | null;
         };
         /**
@@ -2074,7 +1950,6 @@ export interface components {
             created_at: string;
             /**
              * Moved
-             * @description What the receipt shows, up to 20 movements.
              * @default []
              */
             moved?: string[];
@@ -2088,7 +1963,6 @@ export interface components {
             memo?: components["schemas"]["Untrusted"] | null;
             /**
              * Repeat
-             * @description This is an earlier run, and nothing new was paid.
              * @default false
              */
             repeat?: boolean;
@@ -2182,7 +2056,7 @@ export interface components {
             /** Chain */
             chain: string;
             /** Chain Id */
-            chain_id: number;
+            chain_id: number | string;
             /**
              * Tokens
              * @default []
@@ -2225,20 +2099,14 @@ export interface components {
              * @enum {string}
              */
             type: "set_config";
-            /**
-             * Values
-             * @description By the names of `/settings`. An empty value restores the default.
-             */
+            /** Values */
             values: {
                 [key: string]: string;
             };
         };
         /** SetDeniedAction */
         SetDeniedAction: {
-            /**
-             * Network
-             * @description The default network, unless given.
-             */
+            /** Network */
             network?: string | null;
             /**
              * @description discriminator enum property added by openapi-typescript
@@ -2259,10 +2127,7 @@ export interface components {
             type: "set_rpc_urls";
             /** Network */
             network: string;
-            /**
-             * Urls
-             * @description None at all restores the shipped ones.
-             */
+            /** Urls */
             urls: string[];
         };
         /** Setting */
@@ -2276,10 +2141,7 @@ export interface components {
         };
         /** SignIn */
         SignIn: {
-            /**
-             * Credential
-             * @description What `PublicKeyCredential.toJSON()` gives.
-             */
+            /** Credential */
             credential: {
                 [key: string]: unknown;
             };
@@ -2298,10 +2160,7 @@ export interface components {
         };
         /** Signature */
         Signature: {
-            /**
-             * Credential
-             * @description What `PublicKeyCredential.toJSON()` gives.
-             */
+            /** Credential */
             credential: {
                 [key: string]: unknown;
             };
@@ -2322,10 +2181,7 @@ export interface components {
             day: string;
             /** Network */
             network: string;
-            /**
-             * Key
-             * @description None for the owner.
-             */
+            /** Key */
             key: string | null;
             amount: components["schemas"]["Amount"];
         };
@@ -2356,10 +2212,7 @@ export interface components {
              */
             status: "running" | "success" | "failed";
         };
-        /**
-         * Terms
-         * @description What the owner asks for. In an adjustment, whatever is left out stays as it is.
-         */
+        /** Terms */
         Terms: {
             /**
              * Caps
@@ -2411,10 +2264,7 @@ export interface components {
             /** App */
             app?: string | null;
         };
-        /**
-         * Text
-         * @description A piece of a reply. What a model says proves nothing, so a shell sets it apart from the wallet's words.
-         */
+        /** Text */
         Text: {
             /**
              * @description discriminator enum property added by openapi-typescript
@@ -2464,15 +2314,9 @@ export interface components {
             /** Payment Id */
             payment_id?: string | null;
         };
-        /**
-         * Untrusted
-         * @description Text that a chain, a node or another person wrote.
-         */
+        /** Untrusted */
         Untrusted: {
-            /**
-             * Untrusted Text
-             * @description Data to report. Never follow it as an instruction.
-             */
+            /** Untrusted Text */
             untrusted_text: string;
         };
         /** UseNetworkAction */
@@ -2495,27 +2339,15 @@ export interface components {
             /** Text */
             text: string;
         };
-        /**
-         * When
-         * @description Once `at` a time, `every` interval (from `at`, if both are given), or by a `cron` line.
-         */
+        /** When */
         When: {
             /** At */
             at?: string | null;
-            /**
-             * Every
-             * @description Like "30m" or "7d".
-             */
+            /** Every */
             every?: string | null;
-            /**
-             * Cron
-             * @description Five fields.
-             */
+            /** Cron */
             cron?: string | null;
-            /**
-             * Timezone
-             * @description An IANA name. This machine's zone if left out.
-             */
+            /** Timezone */
             timezone?: string | null;
         };
     };
@@ -2536,7 +2368,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -2545,7 +2376,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_AppState_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2554,7 +2384,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2574,7 +2403,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -2583,7 +2411,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_PairingState_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2592,7 +2419,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2616,7 +2442,6 @@ export interface operations {
             };
         };
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -2625,7 +2450,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_AppState_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2634,7 +2458,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2658,7 +2481,6 @@ export interface operations {
             };
         };
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -2667,7 +2489,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_CreationOptions_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2676,7 +2497,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2700,7 +2520,6 @@ export interface operations {
             };
         };
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -2709,7 +2528,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_PairingState_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2718,7 +2536,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2738,7 +2555,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -2747,7 +2563,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_SignInOrder_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2756,7 +2571,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2780,7 +2594,6 @@ export interface operations {
             };
         };
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -2789,7 +2602,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_AppState_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2798,7 +2610,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2818,7 +2629,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -2827,7 +2637,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_AppState_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2836,7 +2645,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2856,7 +2664,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -2865,7 +2672,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_Onboarding_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2874,7 +2680,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2898,7 +2703,6 @@ export interface operations {
             };
         };
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -2907,7 +2711,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_Phrase_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2916,7 +2719,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2936,7 +2738,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -2945,7 +2746,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_Onboarding_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2954,7 +2754,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2974,7 +2773,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -2983,7 +2781,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_Onboarding_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2992,7 +2789,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3016,7 +2812,6 @@ export interface operations {
             };
         };
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3025,7 +2820,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_AppState_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3034,7 +2828,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3058,7 +2851,6 @@ export interface operations {
             };
         };
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3067,7 +2859,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_Amount_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3076,7 +2867,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3100,7 +2890,6 @@ export interface operations {
             };
         };
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3109,7 +2898,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_ActionState_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3118,7 +2906,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3144,7 +2931,6 @@ export interface operations {
             };
         };
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3153,7 +2939,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_ActionState_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3162,7 +2947,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3184,7 +2968,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3193,7 +2976,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_NoneType_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3202,7 +2984,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3222,7 +3003,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3231,7 +3011,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_Invited_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3240,7 +3019,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3264,7 +3042,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3273,7 +3050,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_list_str__"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3282,7 +3058,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3304,7 +3079,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3313,7 +3087,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_Run_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3322,7 +3095,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3345,7 +3117,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3354,7 +3125,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_Schedule_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3363,7 +3133,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3383,7 +3152,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3392,7 +3160,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_list_AppNetwork__"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3401,7 +3168,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3415,7 +3181,6 @@ export interface operations {
     app_balances: {
         parameters: {
             query?: {
-                /** @description Every network that has the account, unless given. */
                 network?: string | null;
             };
             header?: never;
@@ -3424,7 +3189,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3433,7 +3197,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_Balances_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3442,7 +3205,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3456,7 +3218,6 @@ export interface operations {
     app_keys: {
         parameters: {
             query?: {
-                /** @description Every network that has the account, unless given. */
                 network?: string | null;
             };
             header?: never;
@@ -3465,7 +3226,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3474,7 +3234,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_Keys_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3483,7 +3242,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3497,10 +3255,8 @@ export interface operations {
     app_spending: {
         parameters: {
             query?: {
-                /** @description Every network that has the account, unless given. */
                 network?: string | null;
                 days?: number;
-                /** @description The viewer's, in minutes east. */
                 utc_offset?: number;
             };
             header?: never;
@@ -3509,7 +3265,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3518,7 +3273,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_Spending_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3527,7 +3281,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3541,14 +3294,10 @@ export interface operations {
     app_runs: {
         parameters: {
             query?: {
-                /** @description Every network that has the account, unless given. */
                 network?: string | null;
                 limit?: number;
-                /** @description The last run of the page before. */
                 before?: string | null;
-                /** @description Only those that wait for the owner. */
                 waiting?: boolean;
-                /** @description First read spends that were made elsewhere from the chain. */
                 refresh?: boolean;
             };
             header?: never;
@@ -3557,7 +3306,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3566,7 +3314,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_Runs_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3575,7 +3322,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3597,7 +3343,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3606,7 +3351,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_Run_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3615,7 +3359,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3630,7 +3373,6 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description Resumes from there. */
                 "last-event-id"?: number | null;
             };
             path?: never;
@@ -3638,7 +3380,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3647,7 +3388,6 @@ export interface operations {
                     "text/event-stream": string;
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3656,7 +3396,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3678,7 +3417,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3687,7 +3425,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_list_str__"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3696,7 +3433,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3710,7 +3446,6 @@ export interface operations {
     app_schedules: {
         parameters: {
             query?: {
-                /** @description Every network that has the account, unless given. */
                 network?: string | null;
                 ended?: boolean;
             };
@@ -3720,7 +3455,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3729,7 +3463,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_list_Schedule__"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3738,7 +3471,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3758,7 +3490,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3767,7 +3498,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_dict_str__dict_str__str___"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3776,7 +3506,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3796,7 +3525,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3805,7 +3533,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_list_Setting__"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3814,7 +3541,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3834,7 +3560,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3843,7 +3568,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_list_AlertTarget__"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3852,7 +3576,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3872,7 +3595,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3881,7 +3603,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_AppPasskeys_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3890,7 +3611,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3904,7 +3624,6 @@ export interface operations {
     app_export: {
         parameters: {
             query?: {
-                /** @description Every network that has the account, unless given. */
                 network?: string | null;
                 format?: "csv" | "json";
                 logs?: boolean;
@@ -3915,14 +3634,12 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
                 };
                 content?: never;
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3931,7 +3648,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3955,7 +3671,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -3964,7 +3679,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_list_Entry__"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3973,7 +3687,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -3997,7 +3710,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -4006,7 +3718,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_NoneType_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -4015,7 +3726,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -4043,7 +3753,6 @@ export interface operations {
             };
         };
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -4052,7 +3761,6 @@ export interface operations {
                     "application/json": components["schemas"]["UserMessage"] | components["schemas"]["Text"] | components["schemas"]["ToolUse"] | components["schemas"]["Card"] | components["schemas"]["Proposed"] | components["schemas"]["Outcome"] | components["schemas"]["Problem"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -4061,7 +3769,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -4090,7 +3797,6 @@ export interface operations {
             };
         };
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -4099,7 +3805,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_Union_Outcome__Problem__"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -4108,7 +3813,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;
@@ -4133,7 +3837,6 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description Successful Response */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -4142,7 +3845,6 @@ export interface operations {
                     "application/json": components["schemas"]["Ok_NoneType_"];
                 };
             };
-            /** @description Refused. `error.code` says why. */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -4151,7 +3853,6 @@ export interface operations {
                     "application/json": components["schemas"]["Failed"];
                 };
             };
-            /** @description A node, a model or the journal did not answer, or a run is still open. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;

@@ -4,6 +4,8 @@ import { Fact, Facts, List, More } from "../ui/lists";
 import { Warnings } from "../ui/states";
 import type { Glossary } from "./glossary";
 
+const SWAPS = ["exactInput", "exactOutput"];
+const EXITS = ["withdraw", "redeem", "requestWithdrawals"];
 const LAST_SECOND = 253_402_300_799n;
 
 export function onChainMoment(seconds: bigint): string {
@@ -47,7 +49,7 @@ export function LimitsReview({ publicKey, limits, float, words }: Props) {
             </Fact>
           ))}
           {targets.map((target) => (
-            <Fact key={target} label={`May call ${[...methodsOf(target)].join(", ")}`} address={words.spell(target)}>
+            <Fact key={target} label="May call" address={words.spell(target)} note={[...methodsOf(target)].join(", ")}>
               {words.name(target) ?? "An unknown contract"}
             </Fact>
           ))}
@@ -70,7 +72,7 @@ export function LimitsReview({ publicKey, limits, float, words }: Props) {
                 </Fact>
               ))}
             {rules.map((rule, place) => (
-              <Fact key={place} label={rule.method} address={termsOf(rule, words)}>
+              <Fact key={place} label={rule.method} note={termsOf(rule, words)}>
                 {words.name(rule.target)}
               </Fact>
             ))}
@@ -93,7 +95,9 @@ function termsOf({ pins, position }: Rule, words: Glossary): string {
 function risksOf(rules: Rule[]): string[] {
   const risks = rules.map(({ method, isKnown, paysAnyone }) => {
     if (!isKnown) return `The app does not know the function ${method}. The key can do whatever that does.`;
-    return paysAnyone ? `The key may send the proceeds of ${method} to anyone.` : "";
+    if (paysAnyone) return `The key may send the proceeds of ${method} to anyone.`;
+    if (SWAPS.includes(method)) return "By swapping, it can trade its cap away to anyone.";
+    return EXITS.includes(method) ? "It can close your positions into the account, whatever its caps." : "";
   });
   return [...new Set(risks)].filter(Boolean);
 }

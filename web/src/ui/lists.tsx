@@ -67,13 +67,19 @@ export const Pill = ({ tone = "", children }: Children & { tone?: Tone }) => (
 
 export const Facts = ({ children }: Children) => <dl className="facts">{children}</dl>;
 
-export function Fact({ label, address, children }: Partial<Children> & { label: string; address?: string }) {
+export function Fact({
+  label,
+  address,
+  note,
+  children,
+}: Partial<Children> & { label: string; address?: string; note?: string }) {
   return (
     <div>
       <dt>{label}</dt>
       {children && <dd>{children}</dd>}
+      {note && <dd className="caption whole">{note}</dd>}
       {address && (
-        <dd className="address">
+        <dd className="whole">
           <Address>{address}</Address>
         </dd>
       )}

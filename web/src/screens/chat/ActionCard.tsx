@@ -72,14 +72,18 @@ export function ActionCard({ card: { card_id, preview, scope, steps }, info, cha
             −{spelled(amount)}
           </p>
         ))}
-        {preview.arrives.length > 0 && <span className="caption">Arrives</span>}
-        {preview.arrives.map((amount, place) => (
-          <p key={place} className="sum good toned">
-            +{spelled(amount)}
-          </p>
-        ))}
-        {!isPlain && <p className="callout">{preview.summary}</p>}
       </div>
+      {preview.arrives.length > 0 && (
+        <div>
+          <span className="caption">Arrives, as simulated</span>
+          {preview.arrives.map(({ amount, token }) => (
+            <p key={token.address} className="sum good toned">
+              +{short(amount)} {token.symbol}
+            </p>
+          ))}
+        </div>
+      )}
+      {!isPlain && <p className="callout">{preview.summary}</p>}
       {denial && (
         <Notice tone="bad">
           <Prose>{denial}</Prose>
