@@ -83,7 +83,9 @@ def empty_home(folder, network):
 
 def link_in(log):
     """The last pairing link in a file that a process is writing."""
+    give_up_at = time.monotonic() + PATIENCE_MS / 1000
     while not (links := re.findall(r"\S+#pair=\S+(?=\s)", log.read_text())):
+        assert time.monotonic() < give_up_at, log.read_text()
         time.sleep(0.1)
     return links[-1]
 

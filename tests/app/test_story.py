@@ -1,6 +1,7 @@
 """From no wallet to a revoked key, with nothing but taps. Balances are checked on the chain."""
 
 import re
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 
 from tests.app import caddy
 from tests.app.phone import AXE, NO_KEYRING, Phone, empty_home, link_in
+from tests.cli.binary import PROGRAM, environment, valetkey
 from tests.server.serving import serving
 from valetkey import Wallet
 from valetkey.chains.networks import shipped_networks
@@ -124,6 +126,37 @@ def test_on_a_test_network_it_waits_for_the_deposit(browser, tmp_path):
         phone.sees("Received")
         phone.tap("Continue", "Create passkey", "Not now")
         phone.sees("No active keys")
+        assert phone.faults == []
+
+
+def test_a_wallet_from_the_terminal_is_paired_and_revoked_on_both_networks(browser, tmp_path):
+    (tmp_path / "passphrase").write_text(PASSPHRASE)
+    with ExitStack() as stack:
+        for network in ALICE:
+            home = stack.enter_context(empty_home(tmp_path, network))
+            variables = {"VALETKEY_HOME": home, "VALETKEY_PASSPHRASE_FILE": tmp_path / "passphrase", **NO_KEYRING}
+            for command in (["init"], ["key", "grant", "bot", "--cap", "5 USDC/24h", "--yes"]):
+                assert valetkey(*command, "--network", network, "--json", **variables).data
+        server = stack.enter_context(serving(home, **NO_KEYRING))
+        phone = Phone(browser, check_with_axe)
+        stack.callback(phone.context.close)
+        phone.page.goto(server.url)
+        phone.sees("Pair this device")
+        phone.at("unpaired")
+
+        file = stack.enter_context((log := tmp_path / "pairing.log").open("w"))
+        command = [PROGRAM, "passkey", "add", "--yes"]
+        adding = stack.enter_context(subprocess.Popen(command, env=environment(**variables), stdout=file, stderr=file))
+        stack.callback(adding.kill)
+        phone.page.goto(link_in(log))
+        phone.tap("Create passkey")
+        assert adding.wait() == 0, log.read_text()
+        expect(phone.page.get_by_text("5 USDC left")).to_have_count(2)
+
+        phone.tap("Revoke all", "Revoke with passkey")
+        phone.confirm("It is not finished")
+        phone.sees("No active keys")
+        assert valetkey("key", "list", "--json", **variables).data["keys"] == []
         assert phone.faults == []
 
 
