@@ -11,7 +11,7 @@ ACCOUNT = to_address("0x" + "ac" * 20)
 def moved_by(emitter, event, *parties):
     topics = [Function(event).topic, *(f"0x{int(party, 16):064x}" for party in parties)]
     log = {"address": emitter, "topics": topics, "data": f"0x{7:064x}"}
-    raw = {"transactionHash": "0x1", "logs": [log]}
+    raw = {"transactionHash": "0x1", "from": ACCOUNT, "to": ACCOUNT, "logs": [log]}
     raw |= dict.fromkeys(("blockNumber", "status", "gasUsed", "effectiveGasPrice"), "0x1")
     return receipt_from(raw, ACCOUNT, LOCAL.protocols).moved
 

@@ -85,5 +85,4 @@ def _show_logs(verbose: bool) -> None:
 
     if not (logger := logging.getLogger("valetkey")).handlers:
         logger.addHandler(Lines())
-    if verbose:
-        logging.getLogger("valetkey.hooks").setLevel(logging.INFO)
+    logging.getLogger("valetkey.hooks").setLevel(logging.INFO if verbose else logging.WARNING)

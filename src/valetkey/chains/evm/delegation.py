@@ -18,7 +18,8 @@ _SALT = bytes(32)
 _DELEGATION_PREFIX = b"\xef\x01\x00"
 _DEPLOY_GAS_PER_BYTE = 250
 _DELEGATE_GAS = 250_000
-_FIRST_GRANT_GAS = 1_000_000
+_FIRST_STEPS_GAS = 3_000_000
+"""Pairing a passkey and granting a key, with the gas that each is given."""
 _WAIT_SECONDS = 180
 
 
@@ -59,7 +60,7 @@ class Delegation:
             foreign = f"it is delegated to another contract, {to_address(code[-20:])}"
         elif nonces.pending and not created_at:
             foreign = "it has sent transactions before"
-        wanted = cost + cost * _FIRST_GRANT_GAS // gas + gas_float
+        wanted = cost + cost * _FIRST_STEPS_GAS // gas + gas_float
         return Setup(ready=False, missing_funds=wanted - balance if balance < cost else 0, foreign=foreign)
 
     async def set_up(self, owner: Credential, progress: Callable[[str], None]) -> None:
