@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-from Crypto.Hash import keccak as _keccak
+from sha3 import keccak_256
 
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.text import quoted
@@ -19,7 +19,8 @@ _STARKNET_LEAST_DIGITS = 50
 
 
 def keccak(data: bytes) -> bytes:
-    return _keccak.new(data=data, digest_bits=256).digest()
+    digest: bytes = keccak_256(data).digest()
+    return digest
 
 
 def looks_like_address(text: str) -> bool:

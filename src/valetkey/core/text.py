@@ -9,7 +9,8 @@ _NAME = re.compile(r"[^\W\d_][\w-]{0,31}")
 
 def printable(text: str, limit: int = 200) -> str:
     """One line with no control or direction characters, so that it cannot redraw a terminal or pose as our words."""
-    shown = "".join(char if char.isprintable() else "\ufffd" for char in text[:limit])
+    if not (shown := text[:limit]).isprintable():
+        shown = "".join(char if char.isprintable() else "\ufffd" for char in shown)
     return shown + "…" if len(text) > limit else shown
 
 
