@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, false, insert, select, tuple_, union_all, update
+from sqlalchemy import Connection, bindparam, delete, false, insert, select, tuple_, union_all, update
 
 from valetkey.core.runs import Run, State
 from valetkey.engine.journal.prepared import Prepared
@@ -166,7 +166,7 @@ def forget(connection: Connection, run_ids: set[str]) -> None:
         connection.execute(delete(runs).where(runs.c.run_id.in_(run_ids)))
 
 
-def _select_each(connection: Connection, one: Prepared | None, many: Any, ids: Sequence[str]) -> Iterator[Row[Any]]:
+def _select_each(connection: Connection, one: Prepared | None, many: Any, ids: Sequence[str]) -> Iterator[Any]:
     # A statement with a list in it is compiled anew each time, which a single payment need not wait for.
     if len(ids) == 1 and one is not None:
         yield from one.rows(connection, id=ids[0])
