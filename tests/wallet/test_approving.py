@@ -56,3 +56,13 @@ async def test_so_does_a_retry_by_a_plan_that_is_kept_for_a_guest(sandbox):
         await guest.keep_plan(planned := await guest.plan("send 200 USDC to alice"))
         await guest.execute_plan(planned.plan.plan_id)
     assert (sandbox.owner.approve(run_id).repeat, sandbox.balance("alice")) == (True, "200")
+
+
+def test_an_approval_that_comes_before_the_denial_is_noted_as_answered_is_not_paid_again(sandbox, monkeypatch):
+    monkeypatch.setattr("valetkey.engine.answers._DELAY_SECONDS", 3600)
+    bot = sandbox.grant()
+    with refused("POLICY_DENIED") as denial:
+        bot.execute("send 200 USDC to alice")
+    sandbox.owner.approve(denial.value.run.run_id)
+    assert bot.execute("send 200 USDC to alice").repeat
+    assert sandbox.balance("alice") == "200"

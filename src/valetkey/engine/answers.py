@@ -21,7 +21,8 @@ class Answers:
         self._writer: asyncio.Task[None] | None = None
 
     def give(self, run: Run) -> None:
-        if not run.is_open:
+        # A denial is no last word: the owner may yet pay it, and this caller will not have heard of that.
+        if not (run.is_open or run.waiting):
             self.given.add(run.run_id)
             if self._writer is None or self._writer.done():
                 self._writer = self._link.spawn(self._store_soon())
