@@ -12,7 +12,7 @@ from secrets import token_bytes
 from valetkey.core.errors import Code, ValetkeyError
 from valetkey.core.record import Record
 from valetkey.core.runs import now
-from valetkey.engine.storage import JOURNAL_FILE
+from valetkey.engine.storage import JOURNAL_FILE, URL_VARIABLE
 from valetkey.keys.vault import Vault, new_keystore
 from valetkey.wallet.access import Access
 from valetkey.wallet.base import read_passphrase
@@ -107,7 +107,7 @@ async def restore(file: Path | str, folder: Path, passphrase: str) -> Restored:
 
 
 def _is_shared() -> bool:
-    return bool(os.environ.get("VALETKEY_DATABASE_URL"))
+    return bool(os.environ.get(URL_VARIABLE))
 
 
 def _snapshot(journal: Path, copy: Path) -> Path:

@@ -95,7 +95,7 @@ def claim(connection: Connection, new: dict[str, str], taken_over: Iterable[str]
 
 
 def claim_free(connection: Connection, payment_ids: Sequence[str], run_id: str) -> None:
-    held = holders(connection, payment_ids)
+    held = claimed(connection, payment_ids)
     claim(connection, {payment_id: run_id for payment_id in payment_ids if payment_id not in held})
 
 
